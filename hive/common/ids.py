@@ -1,0 +1,23 @@
+import secrets
+import time
+from datetime import datetime
+from hashlib import sha256
+
+
+def new_id(prefix: str) -> str:
+    """Ids sort by the time of creation, so one index serves order, cursors and time ranges."""
+    return f"{prefix}_{time.time_ns() // 1000:013x}{secrets.token_hex(6)}"
+
+
+def first_id_at(prefix: str, moment: datetime) -> str:
+    """Sorts before every id made at or after `moment`, and after every earlier one."""
+    return f"{prefix}_{min(max(round(moment.timestamp() * 1_000_000), 0), 16**13 - 1):013x}"
+
+
+def new_token(prefix: str) -> str:
+    return f"{prefix}_{secrets.token_hex(24)}"
+
+
+def digest(token: str) -> str:
+    """What is stored in place of a token. Tokens are random, so a fast hash is enough."""
+    return sha256(token.encode(errors="backslashreplace")).hexdigest()

@@ -1,0 +1,49 @@
+"""JSON as Hive reads and writes it: exact integers, kept key order, and no NaN."""
+
+import json
+import math
+from typing import Any, TypeAlias
+
+JSON: TypeAlias = Any
+JSONObject: TypeAlias = dict[str, Any]
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    if not math.isfinite(number):
+        raise ValueError(f"{text[:40]} is not a number that JSON can hold")
+    return number
+
+
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+
+
+def loads(text: str | bytes) -> JSON:
+    """Raises ValueError for anything that is not JSON."""
+    try:
+        return _decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
+
+
+def dumps(value: JSON) -> str:
+    text = _encode(value)
+    # Half of a surrogate pair is legal JSON but not UTF-8, so it stays an escape.
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def pretty(value: JSON) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2).encode(errors="backslashreplace").decode()
+
+
+def deeper_than(value: JSON, limit: int) -> bool:
+    level = [value]
+    for _ in range(limit + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return False
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    return True

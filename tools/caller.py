@@ -1,0 +1,45 @@
+from dataclasses import dataclass, field
+
+from hive.common.jsontext import JSONObject
+from hive.workspaces.models import Membership
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who makes a call, and under what policy. It is all that `tools` knows of an agent."""
+
+    workspace_id: int
+    user_id: int  # The signed-in member, or the maker of the key.
+    email: str
+    role: str
+    verified: bool
+    source: str = "test"
+    agent_id: str = ""
+    agent_name: str = ""
+    key_id: str = ""
+    agent_params: JSONObject = field(default_factory=dict)
+    file_ids: list[int] | None = None  # The files attached to the agent. None for a member's own test.
+    require_approval: bool = False
+    log_executions: bool = True
+    max_calls_per_message: int | None = None
+    conversation_caps: dict[str, int] = field(default_factory=dict)  # By the tool's id, as text.
+    context: JSONObject = field(default_factory=dict)
+    conversation_id: str = ""
+    message_id: str = ""
+    traceparent: str = ""
+
+    @classmethod
+    def testing(cls, member: Membership, context: JSONObject | None = None) -> "Caller":
+        return cls(
+            member.workspace_id,
+            member.user_id,
+            member.user.email,
+            member.role,
+            member.verified,
+            context=context or {},
+        )
+
+    @property
+    def agent(self) -> JSONObject:
+        """The agent as templates, code and conditions see it."""
+        return {"id": self.agent_id, "name": self.agent_name, "params": self.agent_params}

@@ -1,0 +1,20 @@
+from tools.models.executions import CallCount, Execution, RuntimeParams, Source, Status, WorkerHeartbeat
+from tools.models.files import File
+from tools.models.secrets import Grant, Secret, Variable
+from tools.models.tools import Tool, ToolVersion, Visibility
+
+__all__ = [
+    "CallCount",
+    "Execution",
+    "File",
+    "Grant",
+    "RuntimeParams",
+    "Secret",
+    "Source",
+    "Status",
+    "Tool",
+    "ToolVersion",
+    "Variable",
+    "Visibility",
+    "WorkerHeartbeat",
+]
