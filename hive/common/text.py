@@ -1,0 +1,6 @@
+def decode(data: bytes) -> str:
+    """The text of a file as people save it: by its byte order mark, else UTF-8, else Windows-1252."""
+    # It tries these in order. Libraries that guess from statistics misread short files, such as "£5".
+    from bs4.dammit import UnicodeDammit
+
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
