@@ -1,3 +1,7 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from hive.workspaces.views import session
+
+urlpatterns = [
+    path("session", session.session_state, name="session_state"),
+]

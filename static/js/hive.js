@@ -1,0 +1,6 @@
+// Behaviour that every page shares, hooked by data attributes. docs/interface.md lists them.
+import "./ui/controls.js";
+import "./ui/overlays.js";
+import "./ui/requests.js";
+
+document.cookie = `hive_time_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;
