@@ -108,7 +108,10 @@ def _redirected(request: Request, reply: Reply) -> Request:
         old, new = parse_url(request.url).origin, parse_url(url).origin
     except (CallError, ValueError):
         raise _not_followed(reply, "an address that is not an http or https URL") from None
-    if (reply.status == 303 and request.method != "HEAD") or (reply.status, request.method) == (302, "POST"):
+    if request.method not in READ_METHODS and reply.status == 301:
+        # As a GET the write would silently not happen, and sent again it might happen twice.
+        raise _not_followed(reply, f"{url.partition('?')[0]}, and Hive does not send a write twice")
+    if request.method not in READ_METHODS and reply.status in (302, 303):
         headers = {name: value for name, value in request.headers.items() if name.lower() != "content-type"}
         request = replace(request, method="GET", headers=headers, body=None)
     if new == old or (old == Origin("http", new.host, 80) and new == Origin("https", old.host, 443)):

@@ -1,0 +1,3 @@
+from tools.kinds.http.kind import HttpKind
+
+__all__ = ["HttpKind"]
