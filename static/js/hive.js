@@ -1,4 +1,6 @@
 // Behaviour that every page shares, hooked by data attributes. docs/interface.md lists them.
+import "./editor/editor.js";
+import "./editor/picker.js";
 import "./ui/controls.js";
 import "./ui/overlays.js";
 import "./ui/requests.js";
