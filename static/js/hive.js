@@ -4,5 +4,6 @@ import "./editor/picker.js";
 import "./ui/controls.js";
 import "./ui/overlays.js";
 import "./ui/requests.js";
+import "./ui/rows.js";
 
 document.cookie = `hive_time_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/; max-age=31536000; samesite=lax`;

@@ -1,12 +1,15 @@
 """A tool that posts its arguments to the team's own endpoint."""
 
+from django import forms
+
 from hive.common import jsontext
 from hive.common.jsontext import JSON
 from tools.errors import CallError
-from tools.kinds.base import Call, Definition, Kind, Runner, Scope, SecretUse
-from tools.kinds.http.auth import AUTH_SCHEMA, secret_placeholder
-from tools.kinds.http.checks import check_endpoint
-from tools.kinds.http.endpoint import HEADERS_SCHEMA, URL_SCHEMA, Endpoint, describe_url
+from tools.kinds.base import Call, Definition, Runner
+from tools.kinds.http.auth import secret_placeholder
+from tools.kinds.http.endpoint import Endpoint
+from tools.kinds.http.forms import EndpointForm, code_input, secret_field
+from tools.kinds.http.kind import HEADERS_SCHEMA, URL_SCHEMA, EndpointKind, describe_url
 from tools.kinds.http.replies import result_of, upstream_error
 from tools.outbound.signing import signature_headers
 
@@ -40,11 +43,27 @@ class Webhook:
         return result_of(reply)
 
 
-class WebhookKind(Kind):
+class WebhookForm(EndpointForm):
+    template_name = "tools/kinds/webhook.html"
+    config_fields = ("url", "headers", "signing_secret")
+
+    url = forms.CharField(
+        label="URL",
+        help_text="Hive posts the arguments here as JSON, and the reply is the result.",
+        widget=code_input("https://internal.example.com/hooks/lifetime-value"),
+    )
+    signing_secret = secret_field(
+        "Signing secret",
+        "WEBHOOK_SIGNING_SECRET",
+        "Optional. The name of a secret with which to sign each request, in the Standard Webhooks format.",
+    )
+
+
+class WebhookKind(EndpointKind):
     name = "webhook"
     label = "Webhook"
     summary = "Post the arguments as JSON to an endpoint of your own, signed if you wish."
-    auth_schema = AUTH_SCHEMA
+    form = WebhookForm
     config_schema = {
         "type": "object",
         "properties": {
@@ -59,11 +78,8 @@ class WebhookKind(Kind):
     def prepare(self, definition: Definition) -> Runner:
         return Webhook(definition)
 
-    def check(self, definition: Definition, scope: Scope) -> None:
-        check_endpoint(Webhook(definition).endpoint, definition, scope)
-
-    def secret_uses(self, definition: Definition) -> set[SecretUse]:
-        return Webhook(definition).endpoint.secret_uses()
+    def endpoint(self, definition: Definition) -> Endpoint:
+        return Webhook(definition).endpoint
 
     def describe(self, definition: Definition) -> str:
         return f"POST {describe_url(definition.config['url'])}"

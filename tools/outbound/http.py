@@ -24,8 +24,6 @@ from tools.outbound.connections import MAX_IDLE_SECONDS, Connection, checked_add
 from tools.outbound.messages import READ_METHODS, Reply, Request
 from tools.outbound.urls import Origin, Target, parse_url
 
-__all__ = ["Reply", "Request", "send"]
-
 MAX_REDIRECTS = 10
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 # A server may close an idle connection just as a request sets off, and a write cannot be sent again.

@@ -37,6 +37,7 @@ _TYPES: dict[str, tuple[JSONObject, list[str]]] = {
     ),
 }
 AUTH_FIELDS = {name: list(fields) for name, (fields, _) in _TYPES.items()}
+REQUIRED_AUTH_FIELDS = {name: required for name, (_, required) in _TYPES.items()}
 AUTH_SCHEMA = {
     "type": "object",
     "required": ["type"],

@@ -16,11 +16,6 @@ from tools.kinds.http.values import Values, refusal
 from tools.outbound.http import CONTROL_CHARACTER, EventReader, Reply, Request, send
 from tools.templating import ABSENT, Placeholder, Source, Template, as_text
 
-URL_SCHEMA = {"type": "string", "minLength": 1, "maxLength": 8000}
-HEADERS_SCHEMA = {
-    "type": ["object", "null"],
-    "additionalProperties": {"type": ["string", "number", "boolean"]},
-}
 FIRST_BACKOFF_SECONDS = 0.2
 MAX_BACKOFF_SECONDS = 10
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
@@ -150,11 +145,6 @@ class Endpoint:
         request.headers = {**request.headers, "Authorization": f"Bearer {token}"}
         request.secrets = [*request.secrets, token]
         return token != rejected
-
-
-def describe_url(url: str) -> str:
-    """The host and path. A login or a query may hold a credential that was typed in."""
-    return re.sub(r"^[^/?#]*://([^/?#]*@)?", "", url).partition("?")[0]
 
 
 def _templates(named: JSONObject | None, parameters: Collection[str]) -> dict[str, Template]:

@@ -1,3 +1,5 @@
+import re
+
 from hive.common.errors import Invalid
 from hive.common.jsontext import JSONObject
 from tools.kinds.base import Definition, Hints, Kind, Runner, Scope, SecretUse
@@ -5,12 +7,17 @@ from tools.kinds.http.auth import AUTH_SCHEMA
 from tools.kinds.http.bodies import CONTENT_TYPES
 from tools.kinds.http.call import HttpCall
 from tools.kinds.http.checks import check_endpoint, check_fixed_keys
-from tools.kinds.http.endpoint import HEADERS_SCHEMA, URL_SCHEMA, describe_url
+from tools.kinds.http.endpoint import Endpoint
+from tools.kinds.http.forms import METHODS, HttpForm
 from tools.kinds.http.styles import STYLE_NAMES
 from tools.outbound.messages import READ_METHODS
 from tools.templating import keys_in
 
-METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
+URL_SCHEMA = {"type": "string", "minLength": 1, "maxLength": 8000}
+HEADERS_SCHEMA = {
+    "type": ["object", "null"],
+    "additionalProperties": {"type": ["string", "number", "boolean"]},
+}
 _STYLE_SCHEMA = {
     "type": "object",
     "properties": {
@@ -23,11 +30,40 @@ _STYLE_SCHEMA = {
 }
 
 
-class HttpKind(Kind):
+def describe_url(url: str) -> str:
+    """The host and path. A login or a query may hold a credential that was typed in."""
+    return re.sub(r"^[^/?#]*://([^/?#]*@)?", "", url).partition("?")[0]
+
+
+class EndpointKind(Kind):
+    """A kind that sends requests to a URL, with headers and auth."""
+
+    auth_schema = AUTH_SCHEMA
+
+    def endpoint(self, definition: Definition) -> Endpoint:
+        return Endpoint(definition)
+
+    def complete(self, fields: JSONObject) -> JSONObject:
+        config = fields.get("config")
+        if not isinstance(config, dict):
+            return fields
+        tidied = {key: config[key].strip() for key in ("method", "url") if isinstance(config.get(key), str)}
+        if "method" in tidied:
+            tidied["method"] = tidied["method"].upper()
+        return {**fields, "config": config | tidied}
+
+    def check(self, definition: Definition, scope: Scope) -> None:
+        check_endpoint(self.endpoint(definition), definition, scope)
+
+    def secret_uses(self, definition: Definition) -> set[SecretUse]:
+        return self.endpoint(definition).secret_uses()
+
+
+class HttpKind(EndpointKind):
     name = "http"
     label = "HTTP Request"
     summary = "Call any HTTP API, with arguments placed in its URL, headers or body."
-    auth_schema = AUTH_SCHEMA
+    form = HttpForm
     config_schema = {
         "type": "object",
         "properties": {
@@ -45,15 +81,6 @@ class HttpKind(Kind):
         "additionalProperties": False,
     }
 
-    def complete(self, fields: JSONObject) -> JSONObject:
-        config = fields.get("config")
-        if not isinstance(config, dict):
-            return fields
-        tidied = {key: config[key].strip() for key in ("method", "url") if isinstance(config.get(key), str)}
-        if "method" in tidied:
-            tidied["method"] = tidied["method"].upper()
-        return {**fields, "config": config | tidied}
-
     def prepare(self, definition: Definition) -> Runner:
         return HttpCall(definition)
 
@@ -68,8 +95,8 @@ class HttpKind(Kind):
         if definition.config.get("select"):
             _check_select(definition.config["select"])
 
-    def secret_uses(self, definition: Definition) -> set[SecretUse]:
-        return HttpCall(definition).endpoint.secret_uses()
+    def endpoint(self, definition: Definition) -> Endpoint:
+        return HttpCall(definition).endpoint
 
     def hints(self, definition: Definition) -> Hints:
         method = definition.config.get("method", "GET")

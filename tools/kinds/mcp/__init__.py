@@ -1,0 +1,3 @@
+from tools.kinds.mcp.kind import McpKind
+
+__all__ = ["McpKind"]
