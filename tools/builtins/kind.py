@@ -6,6 +6,7 @@ from tools.kinds.base import Definition, Hints, Kind, Runner
 # Each is a module of this package.
 NAMES = [
     "calculator",
+    "code_executor",
 ]
 
 
