@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass, field, fields
 
 from hive.common.jsontext import JSONObject
 from hive.workspaces.models import Membership
@@ -43,3 +43,12 @@ class Caller:
     def agent(self) -> JSONObject:
         """The agent as templates, code and conditions see it."""
         return {"id": self.agent_id, "name": self.agent_name, "params": self.agent_params}
+
+    def frozen(self) -> JSONObject:
+        """For the execution's row, from which a worker makes the same Caller. Defaults are left out."""
+        return {name: value for name, value in vars(self).items() if value != _DEFAULTS.get(name, MISSING)}
+
+
+_DEFAULTS = {
+    item.name: item.default if item.default_factory is MISSING else item.default_factory() for item in fields(Caller)
+}

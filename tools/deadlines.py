@@ -14,9 +14,9 @@ TICK_SECONDS = 0.025
 
 
 class Deadline:
-    def __init__(self, seconds: float, *, within: "Deadline | None" = None) -> None:
+    def __init__(self, seconds: float, *, within: "Deadline | None" = None, spent: float = 0) -> None:
         self.seconds = seconds
-        self._at = time.monotonic() + (min(seconds, within.remaining()) if within else seconds)
+        self._at = time.monotonic() + (min(seconds, within.remaining()) if within else seconds) - spent
         self._parent = within
         self._cancelled = False
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
 JSON: TypeAlias = Any
@@ -47,3 +48,7 @@ def deeper_than(value: JSON, limit: int) -> bool:
             child for item in containers for child in (item.values() if isinstance(item, dict) else item)
         ]
     return True
+
+
+def timestamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

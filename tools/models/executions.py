@@ -69,6 +69,7 @@ class Execution(models.Model):
     delivered = models.BooleanField(default=False)  # Kept only for unlogged and repeatable calls.
     # A digest of what makes a later request a repeat of this one.
     repeat_key = models.CharField(max_length=64, blank=True)
+    request_digest = models.CharField(max_length=64, blank=True)  # Tells a repeat from a reused key.
     decided_by = models.EmailField(blank=True)
     error_code = models.CharField(max_length=20, blank=True)
     error_reason = models.CharField(max_length=80, blank=True)  # A label without ids or numbers.
@@ -106,6 +107,11 @@ class Execution(models.Model):
     @property
     def ended(self) -> bool:
         return self.finished_at is not None
+
+    @property
+    def parties(self) -> tuple[int | str, ...]:
+        """Those whose share of a process's capacity the call takes."""
+        return (self.tool_id, self.agent_id)
 
 
 class CallCount(models.Model):

@@ -1,0 +1,72 @@
+"""Two database connections that a process's threads share on the path of a call.
+
+A thousand waiting threads then hold no connection, and SQLite sees one writer a process, which
+keeps them out of its sleeping busy handler. Never write through a lane from inside a transaction
+of your own: on SQLite it would wait for you.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connections, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+
+class Lane:
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    @cached_property
+    def database(self) -> BaseDatabaseWrapper:
+        database = connections.create_connection("default")
+        database.inc_thread_sharing()
+        return database
+
+    def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+        return self._run(sql, parameters)[0]
+
+    def execute(self, sql: str, parameters: Sequence[Any] = ()) -> int:
+        """Returns the number of rows changed."""
+        return self._run(sql, parameters)[1]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Inside, the ORM too uses this lane."""
+        with self._lock:
+            self._drop_if_broken()
+            own, connections["default"] = connections["default"], self.database
+            try:
+                with transaction.atomic():
+                    yield
+            finally:
+                connections["default"] = own
+
+    def _run(self, sql: str, parameters: Sequence[Any], retry: bool = True) -> tuple[list[Any], int]:
+        with self._lock:
+            try:
+                with self.database.cursor() as cursor:
+                    cursor.execute(sql, parameters)
+                    return (cursor.fetchall() if cursor.description else []), cursor.rowcount
+            except (OperationalError, InterfaceError):
+                # A restarted server breaks the connection. Statements sent here are safe to repeat.
+                if retry and self._drop_if_broken():
+                    return self._run(sql, parameters, retry=False)
+                raise
+
+    def _drop_if_broken(self) -> bool:
+        database = self.database
+        broken = database.connection is not None and not database.in_atomic_block and not database.is_usable()
+        if broken:
+            database.close()
+        return broken
+
+
+reader = Lane()
+writer = Lane()
+
+
+def marks(count: int) -> str:
+    return ",".join(["%s"] * count)

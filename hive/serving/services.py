@@ -1,0 +1,74 @@
+"""What each of Hive's processes runs."""
+
+import logging
+import signal
+from typing import Any
+
+from celery import signals
+from django.conf import settings
+from django.db import connections
+
+from hive.celery import BACKGROUND, app
+from hive.serving.supervisor import exit_with_parent
+from tools.execution.queue import QUEUE
+from tools.execution.workers import this_worker
+
+PAGE_THREADS = 64  # Beyond those that may wait on calls, so that pages load under any number of them.
+BACKGROUND_THREADS = 32  # Chat turns and alert deliveries wait on the network.
+DRAIN_SECONDS = 60
+
+
+def web(host: str, port: int) -> None:
+    from granian import Granian
+    from granian.constants import HTTPModes, Interfaces
+
+    def load() -> Any:
+        exit_with_parent()
+        from hive.wsgi import application
+
+        return application
+
+    threads = settings.HIVE_MAX_CALLS + PAGE_THREADS
+    Granian(
+        "hive.wsgi:application",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        http=HTTPModes.http1,
+        websockets=False,
+        blocking_threads=threads,
+        backpressure=4 * threads,  # It counts connections, idle ones too.
+        backlog=4096,
+        workers_kill_timeout=DRAIN_SECONDS,
+        log_enabled=False,
+    ).serve(target_loader=load, wrap_loader=False)
+
+
+def calls_worker() -> None:
+    # The task only claims calls and starts their threads, so it runs in the consumer's own thread.
+    signals.worker_init.connect(lambda **_: this_worker(), weak=False)
+    signals.worker_shutdown.connect(lambda **_: this_worker().stop(), weak=False)
+    _work(QUEUE, pool="solo", concurrency=1)
+
+
+def background_worker() -> None:
+    signals.task_postrun.connect(lambda **_: connections.close_all(), weak=False)
+    _work(BACKGROUND, pool="threads", concurrency=BACKGROUND_THREADS)
+
+
+def beat() -> None:
+    _keep_logging()
+    app.Beat(quiet=True, max_interval=1).run()
+
+
+def _work(queue: str, **options: Any) -> None:
+    _keep_logging()
+    # Celery takes over SIGINT as it starts, but Ctrl-C is the supervisor's to handle.
+    signals.worker_ready.connect(lambda **_: signal.signal(signal.SIGINT, signal.SIG_IGN), weak=False)
+    solitary = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    app.Worker(queues=[queue], hostname=f"{queue}@hive", quiet=True, **solitary, **options).start()
+
+
+def _keep_logging() -> None:
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    logging.getLogger("celery.worker.strategy").setLevel(logging.WARNING)

@@ -1,0 +1,60 @@
+"""The web application. Paths that take a key skip the middleware that only pages need."""
+
+import io
+from collections.abc import Iterable
+from typing import Any
+
+from django.conf import settings
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+from hive.common.api import problem_response
+from hive.common.errors import Problem, TooLarge
+from hive.common.validation import size_in_words
+
+CALL_PATHS = ("/mcp", "/api/v1/agent/")
+MAX_CALL_BYTES = 8 * 2**20  # Arguments at their limit, with every character escaped.
+
+
+class KeyHandler(WSGIHandler):
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+
+pages = get_wsgi_application()
+keyed = KeyHandler()
+get_resolver().reverse_dict  # noqa: B018 (It imports every view, which the first request would wait for.)
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    path = environ["PATH_INFO"]
+    try:
+        if "\0" in path or "%00" in environ["QUERY_STRING"]:
+            raise Problem("The address has a NUL character.")
+        _measure_body(environ, MAX_CALL_BYTES if path.startswith(CALL_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+    except Problem as problem:
+        response = problem_response(problem)
+        start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+        return [response.content]
+    takes_key = path == "/mcp" or (path.startswith("/api/v1/") and path != "/api/v1/docs")
+    return (keyed if takes_key else pages)(environ, start_response)
+
+
+def _measure_body(environ: dict[str, Any], limit: int) -> None:
+    """Django takes a chunked body, which has no length, for an empty one."""
+    if "HTTP_TRANSFER_ENCODING" in environ:
+        body = io.BytesIO()
+        while body.tell() <= limit and (chunk := environ["wsgi.input"].read(65_536)):
+            body.write(chunk)
+        environ["CONTENT_LENGTH"], environ["wsgi.input"] = str(body.tell()), body
+        body.seek(0)
+    if int(environ.get("CONTENT_LENGTH") or 0) > limit:
+        raise TooLarge(
+            f"The request is larger than {size_in_words(limit)}. "
+            "The limit is 1 MB for a call's arguments, and 25 MB for an upload or import."
+        )

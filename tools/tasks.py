@@ -1,0 +1,19 @@
+from celery import shared_task
+
+from tools.execution import sweep as sweeping
+from tools.execution.workers import this_worker
+
+
+@shared_task
+def run_calls(ids: list[str]) -> None:
+    this_worker().take(ids)
+
+
+@shared_task
+def sweep() -> None:
+    sweeping.sweep()
+
+
+@shared_task
+def prune() -> None:
+    sweeping.prune()
