@@ -103,3 +103,8 @@ def documented(
     if takes:
         extra["requestBody"] = {"required": True, **content(takes)}
     return {"response": {status: None}, "openapi_extra": extra}
+
+
+def seen_revision(body: JSONObject) -> int | None:
+    check_fields(body.get("revision"), {"type": ["integer", "null"]}, "revision")
+    return body.get("revision")

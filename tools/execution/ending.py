@@ -37,7 +37,7 @@ def _move(execution: Execution, **changes: object) -> bool:
 def release(execution: Execution, timeout_seconds: float, decided_by: str) -> bool:
     """Queue an approved call. Its deadline starts now."""
     deadline = timezone.now() + timedelta(seconds=timeout_seconds)
-    if released := _move(execution, status=Status.QUEUED, deadline=deadline, decided_by=decided_by):
+    if released := _move(execution, status=Status.QUEUED, deadline=deadline, decided_by=decided_by, metadata=execution.metadata):
         queue.enqueue([execution.id])
     return released
 

@@ -52,7 +52,7 @@ class Run:
         self.network = self._vault.network
         self.variables: Mapping[str, str] = self._vault.variables
         self.depth: int = parent.depth + 1 if parent else 0
-        self.metadata: JSONObject = {}
+        self.metadata: JSONObject = dict(execution.metadata or {})
         self.detail: JSONObject = {}
 
     def complete(self) -> Execution:

@@ -38,7 +38,7 @@ def submit(
         if admission.needs_approval(target, caller):
             admission.await_approval(execution)
         if idempotency_key:
-            execution.repeat_key = _digest(caller.agent_id, idempotency_key)
+            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
             execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
         elif joins_approval and execution.status == Status.AWAITING_APPROVAL:
             same_call = (caller.key_id, target.version.pk, caller.conversation_id, caller.context, execution.arguments)

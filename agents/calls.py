@@ -1,0 +1,92 @@
+"""An agent's call, the same from REST, MCP and the chat."""
+
+import re
+from difflib import get_close_matches
+
+from agents.access import Access
+from hive.common.errors import Invalid, NotFound
+from hive.common.jsontext import JSON
+from hive.common.validation import check_size, storable
+from tools.caller import Caller
+from tools.errors import CallError
+from tools.execution import store
+from tools.execution.admission import refuse_unknown
+from tools.execution.submission import submit
+from tools.execution.waiting import Watch
+from tools.limits import MAX_STATE_BYTES
+from tools.models import Execution, Tool, Visibility
+
+MAX_ID_LENGTH = 200
+TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
+
+
+def caller_of(
+    access: Access,
+    source: str,
+    *,
+    conversation_id: JSON = None,
+    message_id: JSON = None,
+    context: JSON = None,
+    traceparent: str = "",
+) -> Caller:
+    """The caller of one request. Raises Invalid for ids or a context that cannot be used."""
+    if context is not None:
+        if not isinstance(context, dict):
+            raise Invalid.field("context", "must be a JSON object.")
+        check_size(context, "context", MAX_STATE_BYTES)
+    request = {
+        "source": source,
+        "conversation_id": _read_id(conversation_id, "conversation_id"),
+        "message_id": _read_id(message_id, "message_id"),
+        "context": (context or {}) | access.caller.context,
+        "traceparent": traceparent if TRACEPARENT.fullmatch(traceparent) else "",
+    }
+    return Caller(**vars(access.caller) | request)
+
+
+def _read_id(value: JSON, name: str) -> str:
+    if value is None:
+        return ""
+    if type(value) not in (str, int) or len(str(value)) > MAX_ID_LENGTH or storable(str(value)) != str(value):
+        raise Invalid.field(name, f"must be text of at most {MAX_ID_LENGTH} characters.")
+    return str(value)
+
+
+def start_call(
+    access: Access,
+    caller: Caller,
+    name: str,
+    arguments: JSON,
+    *,
+    waits: bool = True,
+    idempotency_key: str = "",
+    joins_approval: bool = False,
+) -> Watch:
+    """Use the Watch in a `with` block, and pass its execution to `mark_delivered` once the caller has it."""
+    if target := access.target(name):
+        return submit(target, caller, arguments, waits=waits, idempotency_key=idempotency_key, joins_approval=joins_approval)
+    # The message is logged, where everyone in the workspace can read it.
+    public = [known for known, offer in access.offers.items() if _may_be_named(offer.tool)]
+    advice = "".join(f" Did you mean {match}?" for match in get_close_matches(name[:64], public, n=1, cutoff=0.8))
+    error = CallError("unknown_tool", f"This agent has no tool named {name[:100]!r}.{advice or ' List the tools to see what it has.'}")
+    return Watch(refuse_unknown(access.snapshot, caller, name, arguments, error))
+
+
+def _may_be_named(tool: Tool) -> bool:
+    return tool.enabled and tool.visibility != Visibility.PRIVATE
+
+
+def find_call(access: Access, execution_id: str) -> Execution:
+    """A key reads the calls of its agent that were made with the same fixed context."""
+    execution = store.load(execution_id)
+    if execution is None or execution.agent_id != access.agent.id or not _is_within_reach(access, execution):
+        raise NotFound(f"This agent has no call with the id {execution_id[:100]}.")
+    return execution
+
+
+def _is_within_reach(access: Access, execution: Execution) -> bool:
+    if execution.parent_id:  # A chain shows its caller only what it chooses to return.
+        return False
+    erased = not execution.logged and execution.delivered
+    same_context = erased or all((execution.context or {}).get(key) == value for key, value in access.caller.context.items())
+    return same_context and (execution.user_id == access.caller.user_id or execution.tool_name in access.offers)

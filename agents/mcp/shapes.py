@@ -1,0 +1,66 @@
+"""Tools and results as MCP spells them."""
+
+from agents.results import result_text
+from hive.common import jsontext
+from hive.common.jsontext import JSON, JSONObject
+from tools.kinds.base import Definition
+from tools.kinds.registry import kind_named
+from tools.models import Execution, Status
+from tools.schemas.publishing import portable
+from tools.schemas.walking import subschemas
+
+DRAFT_7 = "http://json-schema.org/draft-07/schema#"
+# Without `$schema`, MCP means draft 2020-12, which reads these keywords in another way than Hive does.
+DRAFT_7_ONLY = {"additionalItems", "dependencies"}
+
+
+def describe_tool(definition: Definition, modern: bool) -> JSONObject:
+    hints = kind_named(definition.kind).hints(definition)
+    tool: JSONObject = {
+        "name": definition.name,
+        "title": definition.display_name or definition.name,
+        "description": definition.description,
+        "inputSchema": _published(definition.input_schema),
+        # A client assumes the worst where a hint is missing, which is right when Hive cannot tell.
+        "annotations": {"readOnlyHint": hints.read_only}
+        | ({"destructiveHint": hints.destructive} if hints.read_only or hints.destructive else {}),
+    }
+    if schema := output_schema(definition, modern):
+        tool["outputSchema"] = _published(schema)
+    return tool
+
+
+def output_schema(definition: Definition, modern: bool) -> JSONObject | None:
+    """Older revisions allow only objects."""
+    schema = definition.output_schema
+    return schema if schema and (modern or schema.get("type") == "object") else None
+
+
+def _published(schema: JSONObject) -> JSONObject:
+    schema = portable(schema)
+    if any(part.keys() & DRAFT_7_ONLY or isinstance(part.get("items"), list) for part in subschemas(schema)):
+        schema.setdefault("$schema", DRAFT_7)
+    return schema
+
+
+def call_result(execution: Execution, definition: Definition | None, modern: bool) -> JSONObject:
+    meta = {"hive/execution_id": execution.id, **(execution.metadata or {})}
+    if execution.status != Status.SUCCESS:
+        return {"content": [{"type": "text", "text": result_text(execution)}], "isError": True, "_meta": meta}
+    result: JSONObject = {"content": [_content(execution)], "isError": False, "_meta": meta}
+    if definition and output_schema(definition, modern):
+        result["structuredContent"] = execution.result
+    return result
+
+
+def _content(execution: Execution) -> JSONObject:
+    value: JSON = execution.result
+    if isinstance(value, dict) and isinstance(value.get("base64"), str):
+        medium = str(value.get("content_type")).partition("/")[0]
+        if medium in ("image", "audio") and value.keys() <= {"content_type", "size", "base64"}:
+            return {"type": medium, "data": value["base64"], "mimeType": value["content_type"]}
+    return {"type": "text", "text": result_text(execution)}
+
+
+def tool_list(definitions: list[Definition], modern: bool) -> str:
+    return jsontext.dumps([describe_tool(definition, modern) for definition in definitions])

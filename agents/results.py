@@ -1,0 +1,17 @@
+"""An execution as a model reads it."""
+
+from hive.common import jsontext
+from tools.models import Execution, Status
+
+
+def result_text(execution: Execution) -> str:
+    if execution.status == Status.SUCCESS:
+        return execution.result if isinstance(execution.result, str) else jsontext.dumps(execution.result)
+    if execution.error_code:
+        return f"{execution.error_code}: {execution.error_message}"
+    if execution.status == Status.AWAITING_APPROVAL:
+        return (
+            f"This call ({execution.id}) awaits approval by a person, and has not run. "
+            "Repeat the same call, with the same arguments, to get its outcome: it will run only once."
+        )
+    return f"This call ({execution.id}) is still in progress."

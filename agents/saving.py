@@ -1,0 +1,196 @@
+"""Creating, changing and deleting agents, and the tools that they have."""
+
+from collections.abc import Iterable
+
+from django.db.models import Prefetch, Q, QuerySet
+
+from agents.models import Agent, Assignment
+from agents.permissions import find_agent, require_manage
+from hive.common.errors import Conflict, Forbidden, Invalid
+from hive.common.ids import new_id
+from hive.common.jsontext import JSONObject, timestamp
+from hive.common.validation import check_fields, check_size, object_schema, text_schema
+from hive.workspaces.changes import audit, changing, require_role
+from hive.workspaces.models import Membership, Role
+from tools.limits import MAX_STATE_BYTES
+from tools.models import File, Tool, ToolVersion, Visibility
+from tools.permissions import may_see, require_use
+
+_CAP = {"type": ["integer", "null"], "minimum": 1, "maximum": 1_000_000}
+SETTINGS = {
+    "name": text_schema(100, required=True),
+    "model": text_schema(200),
+    "system_prompt": text_schema(200_000),
+    "params": {"type": "object"},
+    "require_approval": {"type": "boolean"},
+    "log_executions": {"type": "boolean"},
+    "max_calls_per_message": _CAP,
+    "list_tools_in_prompt": {"type": "boolean"},
+    "tool_search": {"type": "boolean"},
+}
+ENTRY_SCHEMA = object_schema(
+    {
+        "tool_id": text_schema(64) | {"description": "The tool's name."},
+        "version": {"anyOf": [{"type": "integer", "minimum": 1, "maximum": 2**31 - 1}, {"enum": ["latest", None]}]},
+        "follow": {"type": "boolean"},
+        "enabled": {"type": "boolean"},
+        "max_calls_per_conversation": _CAP,
+    },
+    "tool_id",
+)
+AGENT_SCHEMA = object_schema(
+    SETTINGS
+    | {
+        "files": {"type": "array", "items": text_schema(255), "maxItems": 10_000},
+        "tools": {"type": "array", "items": ENTRY_SCHEMA, "maxItems": 10_000},
+    }
+)
+# Replies add these. They are ignored on the way in, so that a reply can be sent back as it is.
+REPLY_FIELDS = {
+    "id": {"type": "string"},
+    "owner": {"type": "string"},
+    "revision": {"type": "integer", "description": "Send it with a PATCH to get 409 if someone else saved first."},
+    "created_at": {"type": "string"},
+}
+
+
+def save_agent(given: JSONObject, *, by: Membership, agent: Agent | None = None, revision: int | None = None) -> Agent:
+    """Create an agent, or change the fields that `given` names. `tools` is merged by `tool_id`."""
+    require_role(by, Role.MEMBER, "save an agent")
+    given = {key: value for key, value in given.items() if key not in REPLY_FIELDS}
+    if isinstance(given.get("name"), str):
+        given["name"] = given["name"].strip()
+    check_size(given.get("params"), "params", MAX_STATE_BYTES)
+    check_fields(given, AGENT_SCHEMA | ({} if agent else {"required": ["name"]}))
+    with changing(by.workspace_id):
+        action = "agent.changed" if agent else "agent.created"
+        if agent is None:
+            agent = Agent.objects.create(id=new_id("agent"), workspace_id=by.workspace_id, owner=by.user)
+        else:
+            agent = find_agent(agent.pk, by)
+            require_manage(by, agent)
+            if revision not in (None, agent.revision):
+                raise Conflict(f"Someone else saved {agent.name} while you were editing. Look at their change first.")
+        changes = [key for key in SETTINGS if key in given and given[key] != getattr(agent, key)]
+        for key in changes:
+            setattr(agent, key, given[key])
+        if "files" in given and _set_files(agent, given["files"]):
+            changes.append("files")
+        changes += _merge_tools(agent, given.get("tools", []), by)
+        if changes:
+            agent.revision += 1
+            agent.save()
+            audit(by, action, agent.name, ", ".join(changes)[:2000])
+    return agent
+
+
+def _set_files(agent: Agent, names: list[str]) -> bool:
+    found = dict(File.objects.filter(workspace_id=agent.workspace_id, name__in=names).values_list("name", "pk"))
+    if missing := [name for name in names if name not in found]:
+        raise Invalid.field("files", f"there is no file named {missing[0]}.")
+    changed = set(found.values()) != set(agent.files.values_list("pk", flat=True))
+    agent.files.set(found.values())
+    return changed
+
+
+def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> list[str]:
+    """Returns what changed, in words."""
+    wanted = {entry["tool_id"]: entry for entry in entries}
+    tools = {tool.name: tool for tool in Tool.objects.visible_to(by).filter(name__in=wanted)}
+    held = {item.tool_id: item for item in agent.assignments.filter(tool__in=tools.values())}
+    asked = Q(number__in={entry["version"] for entry in entries if isinstance(entry.get("version"), int | float)})
+    versions = ToolVersion.objects.filter(asked, tool__in=tools.values()).values_list("tool", "number", "pk")
+    version_ids = {(tool_id, number): pk for tool_id, number, pk in versions}
+    removed, saved, changes = [], [], []
+    for name, entry in wanted.items():
+        if (tool := tools.get(name)) is None:
+            raise Invalid.field("tools", f"there is no tool named {name}.")
+        label = "a private tool" if tool.visibility == Visibility.PRIVATE else name
+        old = held.get(tool.pk)
+        if not entry.get("enabled", True):
+            if old:
+                removed.append(old.pk)
+                changes.append(f"removed {label}")
+            continue
+        pin = _pin(entry, tool, old, version_ids)
+        cap = entry.get("max_calls_per_conversation", old.max_calls_per_conversation if old else None)
+        if old and (old.pinned_id, old.max_calls_per_conversation) == (pin, cap):
+            continue
+        if old is None or old.pinned_id != pin:
+            require_use(by, tool)
+            if tool.visibility == Visibility.PRIVATE and agent.owner_id != by.user_id:
+                raise Forbidden(f"{name} is private, so only your own agents can have it.")
+        attached_by = old.attached_by_id if old else by.user_id
+        saved.append(Assignment(agent=agent, tool=tool, pinned_id=pin, max_calls_per_conversation=cap, attached_by_id=attached_by))
+        changes.append(f"{'changed' if old else 'added'} {label}")
+    Assignment.objects.filter(pk__in=removed).delete()
+    Assignment.objects.bulk_create(
+        saved, update_conflicts=True, unique_fields=["agent", "tool"], update_fields=["pinned", "max_calls_per_conversation"]
+    )
+    return changes
+
+
+def _pin(entry: JSONObject, tool: Tool, old: Assignment | None, version_ids: dict[tuple[int, int], int]) -> int | None:
+    version = entry.get("version")
+    if entry.get("follow", old is not None and old.pinned_id is None and version is None):
+        return None
+    if version is None:
+        return (old and old.pinned_id) or tool.current_id
+    if version == "latest":
+        return tool.current_id
+    if (tool.pk, version) not in version_ids:
+        raise Invalid.field("tools", f"{tool.name} has no version {version}.")
+    return version_ids[tool.pk, version]
+
+
+def upgrade_agents(tool: Tool, agents: Iterable[Agent], *, by: Membership, version: int | str = "latest") -> None:
+    """Move several agents to one version of a tool, all or none."""
+    with changing(by.workspace_id):
+        for agent in agents:
+            save_agent({"tools": [{"tool_id": tool.name, "version": version}]}, by=by, agent=agent)
+
+
+def delete_agent(agent: Agent, *, by: Membership) -> None:
+    require_manage(by, agent)
+    with changing(by.workspace_id):
+        audit(by, "agent.deleted", agent.name)
+        agent.delete()
+
+
+def pinned_versions(workspace_id: int) -> Iterable[int]:
+    pins = Assignment.objects.live().filter(agent__workspace_id=workspace_id, pinned__isnull=False)
+    return pins.values_list("pinned", flat=True).distinct()
+
+
+def presentable(agents: QuerySet[Agent]) -> QuerySet[Agent]:
+    """With all that `present_agent` reads."""
+    assignments = (
+        Assignment.objects.live()
+        .select_related("tool__current", "pinned")
+        .only("agent", "max_calls_per_conversation", "tool__name", "tool__visibility", "tool__author", "tool__current__number", "pinned__number")
+        .order_by("tool__name")
+    )
+    return agents.select_related("owner").prefetch_related(
+        Prefetch("assignments", assignments), Prefetch("files", File.objects.only("name").order_by("name"))
+    )
+
+
+def present_agent(agent: Agent, by: Membership) -> JSONObject:
+    return {
+        "id": agent.id,
+        **{key: getattr(agent, key) for key in SETTINGS},
+        "files": [file.name for file in agent.files.all()],
+        "tools": [
+            {
+                "tool_id": item.tool.name,
+                "version": item.version.number,
+                "follow": item.pinned_id is None,
+                "max_calls_per_conversation": item.max_calls_per_conversation,
+            }
+            for item in agent.assignments.all()
+            if may_see(by, item.tool)
+        ],
+        "owner": agent.owner.email,
+        "revision": agent.revision,
+        "created_at": timestamp(agent.created_at),
+    }

@@ -1,0 +1,64 @@
+"""The REST API, under /api/v1. A router takes a member's token unless it says otherwise."""
+
+import logging
+
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError, ValidationError
+
+from hive import __version__
+from hive.common.api import problem_response
+from hive.common.errors import Invalid, NotFound, Problem, Unauthorized, Unavailable
+from hive.common.validation import join_problems
+from hive.workspaces.api_auth import MemberToken
+
+logger = logging.getLogger("hive.api")
+
+ROUTERS = [
+    "agents.api.calls.router",
+    "tools.api.tools.router",
+    "tools.api.secrets.router",
+    "agents.api.agents.router",
+]
+
+api = NinjaAPI(title="Hive", version=__version__, urls_namespace="api", auth=MemberToken())
+for router in ROUTERS:
+    api.add_router("", router)
+
+
+class Internal(Problem):
+    status = 500
+    code = "internal_error"
+
+
+def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
+    match error:
+        case Problem():
+            problem = error
+        case AuthenticationError():
+            problem = Unauthorized("Send an API token as 'Authorization: Bearer TOKEN'. Make one under Settings → API tokens.")
+        case ValidationError():
+            fields = {str(item["loc"][-1]): f"{item['msg']}." for item in error.errors}
+            problem = Invalid(join_problems(fields), fields)
+        case HttpError():
+            problem = Problem(str(error))
+        case Http404():
+            problem = NotFound("There is nothing at this path. /api/v1/docs lists the paths, and none ends in a slash.")
+        case OperationalError() | InterfaceError():
+            logger.warning("The database refused a request: %s", error)
+            problem = Unavailable("Hive cannot use its database just now. Try again in a moment.")
+        case _:
+            logger.exception("%s %s failed", request.method, request.path)
+            problem = Internal("Hive failed to handle this request. Its log has the cause.")
+    return problem_response(problem)
+
+
+for kind in (Exception, AuthenticationError, ValidationError, HttpError, Http404):
+    api.add_exception_handler(kind, explain)
+
+
+@csrf_exempt
+def not_found(request: HttpRequest) -> HttpResponse:
+    return explain(request, Http404())
