@@ -29,14 +29,19 @@ class Offer(NamedTuple):
 class Access:
     """It lasts as long as its snapshot, so any change to the workspace makes a new one."""
 
-    def __init__(self, snapshot: Snapshot, agent: Agent, member: Membership, key: AgentKey | None = None) -> None:
+    def __init__(
+        self, snapshot: Snapshot, agent: Agent, member: Membership, key: AgentKey | None = None
+    ) -> None:
         self.snapshot, self.agent = snapshot, agent
         assignments = [
             item
             for item in agent.assignments.live().select_related("tool").order_by("tool__name")
             if is_in_force(item, agent, snapshot.member) and may_see(member, item.tool)
         ]
-        self.offers = {item.tool.name: Offer(item.tool, item.pinned_id or item.tool.current_id or 0) for item in assignments}
+        self.offers = {
+            item.tool.name: Offer(item.tool, item.pinned_id or item.tool.current_id or 0)
+            for item in assignments
+        }
         role = min(member.role, key.role if key else member.role, key=ROLE_RANK.__getitem__)
         self.caller = Caller(
             workspace_id=agent.workspace_id,
@@ -55,7 +60,9 @@ class Access:
             log_executions=agent.log_executions,
             max_calls_per_message=agent.max_calls_per_message,
             conversation_caps={
-                str(item.tool_id): item.max_calls_per_conversation for item in assignments if item.max_calls_per_conversation
+                str(item.tool_id): item.max_calls_per_conversation
+                for item in assignments
+                if item.max_calls_per_conversation
             },
             context=key.context if key else {},
         )
@@ -72,7 +79,11 @@ class Access:
         return self.snapshot.get((self, what), make)
 
     def _load_definitions(self) -> list[Definition]:
-        ids = [pk for tool, pk in self.offers.values() if tool.enabled and role_allows(tool.access, self.caller.role)]
+        ids = [
+            pk
+            for tool, pk in self.offers.values()
+            if tool.enabled and role_allows(tool.access, self.caller.role)
+        ]
         versions = ToolVersion.objects.in_bulk(ids)
         return [versions[pk].definition for pk in ids]
 
@@ -83,7 +94,9 @@ _workspace_of_key: dict[str, int] = {}  # A key never moves. Whether it still co
 def access_of_key(token: str) -> Access:
     hashed = digest(token)
     if token and hashed not in _workspace_of_key:
-        _workspace_of_key.update(AgentKey.objects.filter(digest=hashed).values_list("digest", "agent__workspace_id"))
+        _workspace_of_key.update(
+            AgentKey.objects.filter(digest=hashed).values_list("digest", "agent__workspace_id")
+        )
         connection.close()
     workspace_id = _workspace_of_key.get(hashed)
     access = _access_by_key(current_snapshot(workspace_id), "digest", hashed) if workspace_id else None
@@ -100,7 +113,10 @@ def access_of_member(workspace_id: int, agent_id: str, user_id: int) -> Access |
     snapshot = current_snapshot(workspace_id)
 
     def load() -> Access | None:
-        agent, member = Agent.objects.filter(workspace_id=workspace_id, pk=agent_id).first(), snapshot.member(user_id)
+        agent, member = (
+            Agent.objects.filter(workspace_id=workspace_id, pk=agent_id).first(),
+            snapshot.member(user_id),
+        )
         return Access(snapshot, agent, member) if agent and member else None
 
     return snapshot.get(("member access", agent_id, user_id), load)

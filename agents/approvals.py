@@ -51,7 +51,9 @@ def decide_approval(execution_id: str, *, approve: bool, reason: str = "", by: M
     require_role(by, Role.MEMBER, "decide on a call")
     check_fields({"reason": reason}, DECISION_SCHEMA)
     if execution.version_id and not may_decide(by, execution):
-        raise Forbidden(f"You cannot decide on this call of {execution.tool_name}. An admin or the tool's author can.")
+        raise Forbidden(
+            f"You cannot decide on this call of {execution.tool_name}. An admin or the tool's author can."
+        )
     if execution.status != Status.AWAITING_APPROVAL or ending.end_if_overdue(execution):
         raise Conflict("This call is not waiting for approval: it has been decided, or it has expired.")
     target, reason = _target(execution), reason.strip()
@@ -60,7 +62,9 @@ def decide_approval(execution_id: str, *, approve: bool, reason: str = "", by: M
         execution.metadata = {"approval_reason": reason}
     try:
         if not approve:
-            raise CallError("denied", f"A person denied this call{f': {reason}' if reason else '.'} Do not repeat it.")
+            raise CallError(
+                "denied", f"A person denied this call{f': {reason}' if reason else '.'} Do not repeat it."
+            )
         _check_access_again(execution, target)
     except CallError as error:
         decided = ending.end(execution, error, **decision)
@@ -87,6 +91,10 @@ def _check_access_again(execution: Execution, target: Target) -> None:
         member = target.snapshot.member(then.user_id)
         now = Caller.testing(member) if member and may_use(member, target.tool) else None
     if now is None:
-        raise CallError("not_allowed", f"The caller lost access to {target.tool.name} while the call waited.", reason="access lost")
+        raise CallError(
+            "not_allowed",
+            f"The caller lost access to {target.tool.name} while the call waited.",
+            reason="access lost",
+        )
     admission.check_tool(target.tool, now)
     admission.check_condition(target.tool, replace(now, context=then.context), execution.arguments)

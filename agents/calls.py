@@ -64,11 +64,23 @@ def start_call(
 ) -> Watch:
     """Use the Watch in a `with` block, and pass its execution to `mark_delivered` once the caller has it."""
     if target := access.target(name):
-        return submit(target, caller, arguments, waits=waits, idempotency_key=idempotency_key, joins_approval=joins_approval)
+        return submit(
+            target,
+            caller,
+            arguments,
+            waits=waits,
+            idempotency_key=idempotency_key,
+            joins_approval=joins_approval,
+        )
     # The message is logged, where everyone in the workspace can read it.
     public = [known for known, offer in access.offers.items() if _may_be_named(offer.tool)]
-    advice = "".join(f" Did you mean {match}?" for match in get_close_matches(name[:64], public, n=1, cutoff=0.8))
-    error = CallError("unknown_tool", f"This agent has no tool named {name[:100]!r}.{advice or ' List the tools to see what it has.'}")
+    advice = "".join(
+        f" Did you mean {match}?" for match in get_close_matches(name[:64], public, n=1, cutoff=0.8)
+    )
+    error = CallError(
+        "unknown_tool",
+        f"This agent has no tool named {name[:100]!r}.{advice or ' List the tools to see what it has.'}",
+    )
     return Watch(refuse_unknown(access.snapshot, caller, name, arguments, error))
 
 
@@ -88,5 +100,9 @@ def _is_within_reach(access: Access, execution: Execution) -> bool:
     if execution.parent_id:  # A chain shows its caller only what it chooses to return.
         return False
     erased = not execution.logged and execution.delivered
-    same_context = erased or all((execution.context or {}).get(key) == value for key, value in access.caller.context.items())
-    return same_context and (execution.user_id == access.caller.user_id or execution.tool_name in access.offers)
+    same_context = erased or all(
+        (execution.context or {}).get(key) == value for key, value in access.caller.context.items()
+    )
+    return same_context and (
+        execution.user_id == access.caller.user_id or execution.tool_name in access.offers
+    )

@@ -10,7 +10,9 @@ from hive.workspaces.changes import audit, changing
 from hive.workspaces.models import Membership, Role
 from tools.limits import MAX_STATE_BYTES
 
-KEY_SCHEMA = object_schema({"name": text_schema(100), "role": {"enum": Role.values}, "context": {"type": "object"}})
+KEY_SCHEMA = object_schema(
+    {"name": text_schema(100), "role": {"enum": Role.values}, "context": {"type": "object"}}
+)
 
 
 def create_key(agent: Agent, given: JSONObject, *, by: Membership) -> tuple[AgentKey, str]:
@@ -23,7 +25,9 @@ def create_key(agent: Agent, given: JSONObject, *, by: Membership) -> tuple[Agen
         raise Forbidden(f"A key's role cannot be above your own, which is {by.role}.")
     token = new_token("hive_key")
     with changing(by.workspace_id):
-        key = AgentKey.objects.create(id=new_id("key"), agent=agent, maker=by.user, digest=digest(token), hint=token[-4:], **given)
+        key = AgentKey.objects.create(
+            id=new_id("key"), agent=agent, maker=by.user, digest=digest(token), hint=token[-4:], **given
+        )
         audit(by, "key.created", agent.name, f"{key.name or key.id}, with the role {key.role}")
     return key, token
 

@@ -31,7 +31,9 @@ SETTINGS = {
 ENTRY_SCHEMA = object_schema(
     {
         "tool_id": text_schema(64) | {"description": "The tool's name."},
-        "version": {"anyOf": [{"type": "integer", "minimum": 1, "maximum": 2**31 - 1}, {"enum": ["latest", None]}]},
+        "version": {
+            "anyOf": [{"type": "integer", "minimum": 1, "maximum": 2**31 - 1}, {"enum": ["latest", None]}]
+        },
         "follow": {"type": "boolean"},
         "enabled": {"type": "boolean"},
         "max_calls_per_conversation": _CAP,
@@ -49,12 +51,17 @@ AGENT_SCHEMA = object_schema(
 REPLY_FIELDS = {
     "id": {"type": "string"},
     "owner": {"type": "string"},
-    "revision": {"type": "integer", "description": "Send it with a PATCH to get 409 if someone else saved first."},
+    "revision": {
+        "type": "integer",
+        "description": "Send it with a PATCH to get 409 if someone else saved first.",
+    },
     "created_at": {"type": "string"},
 }
 
 
-def save_agent(given: JSONObject, *, by: Membership, agent: Agent | None = None, revision: int | None = None) -> Agent:
+def save_agent(
+    given: JSONObject, *, by: Membership, agent: Agent | None = None, revision: int | None = None
+) -> Agent:
     """Create an agent, or change the fields that `given` names. `tools` is merged by `tool_id`."""
     require_role(by, Role.MEMBER, "save an agent")
     given = {key: value for key, value in given.items() if key not in REPLY_FIELDS}
@@ -70,7 +77,9 @@ def save_agent(given: JSONObject, *, by: Membership, agent: Agent | None = None,
             agent = find_agent(agent.pk, by)
             require_manage(by, agent)
             if revision not in (None, agent.revision):
-                raise Conflict(f"Someone else saved {agent.name} while you were editing. Look at their change first.")
+                raise Conflict(
+                    f"Someone else saved {agent.name} while you were editing. Look at their change first."
+                )
         changes = [key for key in SETTINGS if key in given and given[key] != getattr(agent, key)]
         for key in changes:
             setattr(agent, key, given[key])
@@ -85,7 +94,9 @@ def save_agent(given: JSONObject, *, by: Membership, agent: Agent | None = None,
 
 
 def _set_files(agent: Agent, names: list[str]) -> bool:
-    found = dict(File.objects.filter(workspace_id=agent.workspace_id, name__in=names).values_list("name", "pk"))
+    found = dict(
+        File.objects.filter(workspace_id=agent.workspace_id, name__in=names).values_list("name", "pk")
+    )
     if missing := [name for name in names if name not in found]:
         raise Invalid.field("files", f"there is no file named {missing[0]}.")
     changed = set(found.values()) != set(agent.files.values_list("pk", flat=True))
@@ -98,7 +109,9 @@ def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> lis
     wanted = {entry["tool_id"]: entry for entry in entries}
     tools = {tool.name: tool for tool in Tool.objects.visible_to(by).filter(name__in=wanted)}
     held = {item.tool_id: item for item in agent.assignments.filter(tool__in=tools.values())}
-    asked = Q(number__in={entry["version"] for entry in entries if isinstance(entry.get("version"), int | float)})
+    asked = Q(
+        number__in={entry["version"] for entry in entries if isinstance(entry.get("version"), int | float)}
+    )
     versions = ToolVersion.objects.filter(asked, tool__in=tools.values()).values_list("tool", "number", "pk")
     version_ids = {(tool_id, number): pk for tool_id, number, pk in versions}
     removed, saved, changes = [], [], []
@@ -121,16 +134,29 @@ def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> lis
             if tool.visibility == Visibility.PRIVATE and agent.owner_id != by.user_id:
                 raise Forbidden(f"{name} is private, so only your own agents can have it.")
         attached_by = old.attached_by_id if old else by.user_id
-        saved.append(Assignment(agent=agent, tool=tool, pinned_id=pin, max_calls_per_conversation=cap, attached_by_id=attached_by))
+        saved.append(
+            Assignment(
+                agent=agent,
+                tool=tool,
+                pinned_id=pin,
+                max_calls_per_conversation=cap,
+                attached_by_id=attached_by,
+            )
+        )
         changes.append(f"{'changed' if old else 'added'} {label}")
     Assignment.objects.filter(pk__in=removed).delete()
     Assignment.objects.bulk_create(
-        saved, update_conflicts=True, unique_fields=["agent", "tool"], update_fields=["pinned", "max_calls_per_conversation"]
+        saved,
+        update_conflicts=True,
+        unique_fields=["agent", "tool"],
+        update_fields=["pinned", "max_calls_per_conversation"],
     )
     return changes
 
 
-def _pin(entry: JSONObject, tool: Tool, old: Assignment | None, version_ids: dict[tuple[int, int], int]) -> int | None:
+def _pin(
+    entry: JSONObject, tool: Tool, old: Assignment | None, version_ids: dict[tuple[int, int], int]
+) -> int | None:
     version = entry.get("version")
     if entry.get("follow", old is not None and old.pinned_id is None and version is None):
         return None
@@ -143,7 +169,9 @@ def _pin(entry: JSONObject, tool: Tool, old: Assignment | None, version_ids: dic
     return version_ids[tool.pk, version]
 
 
-def upgrade_agents(tool: Tool, agents: Iterable[Agent], *, by: Membership, version: int | str = "latest") -> None:
+def upgrade_agents(
+    tool: Tool, agents: Iterable[Agent], *, by: Membership, version: int | str = "latest"
+) -> None:
     """Move several agents to one version of a tool, all or none."""
     with changing(by.workspace_id):
         for agent in agents:
@@ -167,7 +195,15 @@ def presentable(agents: QuerySet[Agent]) -> QuerySet[Agent]:
     assignments = (
         Assignment.objects.live()
         .select_related("tool__current", "pinned")
-        .only("agent", "max_calls_per_conversation", "tool__name", "tool__visibility", "tool__author", "tool__current__number", "pinned__number")
+        .only(
+            "agent",
+            "max_calls_per_conversation",
+            "tool__name",
+            "tool__visibility",
+            "tool__author",
+            "tool__current__number",
+            "pinned__number",
+        )
         .order_by("tool__name")
     )
     return agents.select_related("owner").prefetch_related(

@@ -38,14 +38,18 @@ def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
         case Problem():
             problem = error
         case AuthenticationError():
-            problem = Unauthorized("Send an API token as 'Authorization: Bearer TOKEN'. Make one under Settings → API tokens.")
+            problem = Unauthorized(
+                "Send an API token as 'Authorization: Bearer TOKEN'. Make one under Settings → API tokens."
+            )
         case ValidationError():
             fields = {str(item["loc"][-1]): f"{item['msg']}." for item in error.errors}
             problem = Invalid(join_problems(fields), fields)
         case HttpError():
             problem = Problem(str(error))
         case Http404():
-            problem = NotFound("There is nothing at this path. /api/v1/docs lists the paths, and none ends in a slash.")
+            problem = NotFound(
+                "There is nothing at this path. /api/v1/docs lists the paths, and none ends in a slash."
+            )
         case OperationalError() | InterfaceError():
             logger.warning("The database refused a request: %s", error)
             problem = Unavailable("Hive cannot use its database just now. Try again in a moment.")

@@ -36,7 +36,9 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
     try:
         if "\0" in path or "%00" in environ["QUERY_STRING"]:
             raise Problem("The address has a NUL character.")
-        _measure_body(environ, MAX_CALL_BYTES if path.startswith(CALL_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
+        _measure_body(
+            environ, MAX_CALL_BYTES if path.startswith(CALL_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        )
     except Problem as problem:
         response = problem_response(problem)
         start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))

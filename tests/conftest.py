@@ -38,7 +38,9 @@ def pytest_configure():
     if os.environ.get("HIVE_TEST_DATABASE") == "postgres":
         _settings["DATABASE_URL"] = _cleanup.enter_context(Postgres()).new_database()
     # The tests must never touch the installation of whoever runs them.
-    for name in [name for name in os.environ if name.startswith("HIVE_") and not name.startswith("HIVE_TEST_")]:
+    for name in [
+        name for name in os.environ if name.startswith("HIVE_") and not name.startswith("HIVE_TEST_")
+    ]:
         del os.environ[name]
     os.environ.update({"DATABASE_URL": "", "REDIS_URL": "", "EMAIL_URL": ""} | _settings)
     os.environ.update(
@@ -58,7 +60,9 @@ def server():
     from hive.workspaces.accounts import enrol
 
     with Server(_scratch / "data", port=_port, **_settings) as running:
-        enrol("operator@example.com", workspace="operator", role="owner")  # So that no team has the first user.
+        enrol(
+            "operator@example.com", workspace="operator", role="owner"
+        )  # So that no team has the first user.
         yield running
 
 
@@ -92,7 +96,9 @@ def postgres_url(postgres):
 @pytest.fixture(scope="session")
 def corpus():
     if not os.environ.get("HIVE_TEST_CORPUS"):
-        pytest.skip("Set HIVE_TEST_CORPUS to a folder of public OpenAPI documents, curl commands and definitions.")
+        pytest.skip(
+            "Set HIVE_TEST_CORPUS to a folder of public OpenAPI documents, curl commands and definitions."
+        )
     return Path(os.environ["HIVE_TEST_CORPUS"])
 
 

@@ -50,5 +50,6 @@ class Caller:
 
 
 _DEFAULTS = {
-    item.name: item.default if item.default_factory is MISSING else item.default_factory() for item in fields(Caller)
+    item.name: item.default if item.default_factory is MISSING else item.default_factory()
+    for item in fields(Caller)
 }

@@ -17,7 +17,9 @@ version_holders: list[Callable[[int], Iterable[int]]] = []
 def levels_below(version_ids: Iterable[int]) -> list[list[ToolVersion]]:
     """What these versions call, then what those call, and so on."""
     levels: list[list[ToolVersion]] = []
-    while level := list(ToolVersion.objects.filter(callers__in=version_ids).distinct().select_related("tool")):
+    while level := list(
+        ToolVersion.objects.filter(callers__in=version_ids).distinct().select_related("tool")
+    ):
         levels.append(level)
         version_ids = [version.pk for version in level]
     return levels
@@ -32,7 +34,10 @@ def pin_callees(
         return []
     if definition.name in names:
         raise Invalid.field("config.calls", f"{definition.name} cannot call itself: that is a loop.")
-    found = {other.name: other for other in Tool.objects.visible_to(by).filter(name__in=names).select_related("current")}
+    found = {
+        other.name: other
+        for other in Tool.objects.visible_to(by).filter(name__in=names).select_related("current")
+    }
     if missing := [name for name in names if name not in found]:
         raise Invalid.field("config.calls", f"there is no tool named {missing[0]}.")
     kept = {version.tool_id: version for version in keep}
@@ -40,14 +45,20 @@ def pin_callees(
     below = levels_below([version.pk for version in pinned])
     reached = [*found.values(), *(version.tool for level in below for version in level if version.tool)]
     if tool in reached:
-        raise Invalid.field("config.calls", f"one of these calls {definition.name} in turn, which makes a loop.")
+        raise Invalid.field(
+            "config.calls", f"one of these calls {definition.name} in turn, which makes a loop."
+        )
     if len(below) >= MAX_CHAIN_DEPTH:
-        raise Invalid.field("config.calls", f"the chain would be deeper than the limit of {MAX_CHAIN_DEPTH} calls.")
+        raise Invalid.field(
+            "config.calls", f"the chain would be deeper than the limit of {MAX_CHAIN_DEPTH} calls."
+        )
     for other in found.values():
         if not may_use(by, other):
             raise Forbidden(f"{other.name} is not shared with members, so your tool cannot call it.")
     if not may_waive_approval(by, [other for other in reached if other.requires_approval]):
-        raise Forbidden("A tool in this chain requires approval. Only someone who can approve it may chain it.")
+        raise Forbidden(
+            "A tool in this chain requires approval. Only someone who can approve it may chain it."
+        )
     return pinned
 
 

@@ -35,7 +35,9 @@ def check_condition(condition: str) -> None:
         message = f"is not a valid condition over {', '.join(NAMES)}: {reason.splitlines()[0][:300]}"
         raise Invalid.field("access.condition", message) from None
     if answer.lower() not in ("bool", "dyn"):
-        raise Invalid.field("access.condition", f"must be true or false, but gives a value of type {answer.lower()}.")
+        raise Invalid.field(
+            "access.condition", f"must be true or false, but gives a value of type {answer.lower()}."
+        )
 
 
 @cache

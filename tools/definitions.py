@@ -31,7 +31,9 @@ POLICY_FIELDS = {
         "seconds",
     )
     | {"type": ["object", "null"]},
-    "access": object_schema({"roles": {"type": "array", "items": {"enum": Role.values}}, "condition": text_schema(2000)})
+    "access": object_schema(
+        {"roles": {"type": "array", "items": {"enum": Role.values}}, "condition": text_schema(2000)}
+    )
     | {"type": ["object", "null"]},
     "namespace": text_schema(64, required=True),
     "tags": {"type": "array", "items": text_schema(64, required=True), "maxItems": 50},
@@ -57,7 +59,10 @@ TOOL_SCHEMA = object_schema(
 # Replies add these. They are ignored on the way in, so that a reply can be sent back as it is.
 REPLY_FIELDS = {
     "version": {"type": "integer"},
-    "revision": {"type": "integer", "description": "Send it with a PATCH to get 409 if someone else saved first."},
+    "revision": {
+        "type": "integer",
+        "description": "Send it with a PATCH to get 409 if someone else saved first.",
+    },
     "source": {"type": "string"},
     "author": {"type": ["string", "null"]},
     "created_at": {"type": "string"},
@@ -67,7 +72,9 @@ REPLY_FIELDS = {
 
 def check_name(name: str, path: str = "name") -> None:
     if not NAME.fullmatch(name):
-        raise Invalid.field(path, "must be 1 to 64 letters, digits or underscores, and not start with a digit.")
+        raise Invalid.field(
+            path, "must be 1 to 64 letters, digits or underscores, and not start with a digit."
+        )
 
 
 def scope_of(member: Membership) -> Scope:
@@ -128,7 +135,11 @@ def read_policy(given: JSONObject) -> JSONObject:
         check_condition(condition)
     if policy.get("rate_limit"):
         limit = policy["rate_limit"]
-        policy["rate_limit"] = {"calls": int(limit["calls"]), "seconds": int(limit["seconds"]), "per": limit.get("per", "caller")}
+        policy["rate_limit"] = {
+            "calls": int(limit["calls"]),
+            "seconds": int(limit["seconds"]),
+            "per": limit.get("per", "caller"),
+        }
     return policy
 
 

@@ -20,7 +20,10 @@ def may_grant(member: Membership | None, secret: Secret) -> bool:
 
 
 def is_granted(
-    secret: Secret, use: SecretUse, givers: Iterable[int | None], member: Callable[[int | None], Membership | None]
+    secret: Secret,
+    use: SecretUse,
+    givers: Iterable[int | None],
+    member: Callable[[int | None], Membership | None],
 ) -> bool:
     return (secret.shared and bool(use.host)) or any(may_grant(member(giver), secret) for giver in givers)
 
@@ -40,7 +43,10 @@ def record_uses(version: ToolVersion, base: ToolVersion | None, by: Membership) 
         givers = {giver for name, host, giver in history if (name, host) == use and giver}
         if version.writers == [by.user_id] or (use.host and use not in inherited):
             givers.add(by.user_id)
-        grants += [Grant(version=version, secret_name=use.name, host=use.host, given_by_id=giver) for giver in givers or [None]]
+        grants += [
+            Grant(version=version, secret_name=use.name, host=use.host, given_by_id=giver)
+            for giver in givers or [None]
+        ]
     Grant.objects.bulk_create(grants)
 
 
@@ -74,9 +80,13 @@ def grant_secret(tool: Tool, version: ToolVersion, secret_name: str, *, by: Memb
         if not may_grant(by, secret):
             raise Forbidden(f"Only the owner of {secret_name} or an admin can grant it.")
         hosts = [use.host for use in uses if use.host]
-        same = Grant.objects.filter(Q(version=version) | Q(version__tool=tool, host__in=hosts), secret_name=secret_name)
+        same = Grant.objects.filter(
+            Q(version=version) | Q(version__tool=tool, host__in=hosts), secret_name=secret_name
+        )
         for version_id, host in set(same.values_list("version_id", "host")):
-            Grant.objects.get_or_create(version_id=version_id, secret_name=secret_name, host=host, given_by=by.user)
+            Grant.objects.get_or_create(
+                version_id=version_id, secret_name=secret_name, host=host, given_by=by.user
+            )
         note = f"{secret_name}, for {', '.join(hosts) or f'the code of version {version.number}'}"
         audit(by, "secret.granted", tool.name, note, private_to=private_to(tool))
 

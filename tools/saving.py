@@ -47,10 +47,17 @@ def save_tool(
         if tool is None:
             definition, policy = read_tool(given, scope or scope_of(by))
             if Tool.objects.live(by.workspace_id).filter(name=definition.name).exists():
-                raise Conflict(f"A tool named {definition.name} already exists.", {"name": "is already taken."})
+                raise Conflict(
+                    f"A tool named {definition.name} already exists.", {"name": "is already taken."}
+                )
             callees = pin_callees(definition, None, by)
             tool = Tool.objects.create(
-                workspace_id=by.workspace_id, name=definition.name, author=by.user, source=source, origin=origin, **policy
+                workspace_id=by.workspace_id,
+                name=definition.name,
+                author=by.user,
+                source=source,
+                origin=origin,
+                **policy,
             )
             tool.current = add_version(definition, 1, tool, based_on, callees, by)
             tool.save(update_fields=["current"])
@@ -64,16 +71,22 @@ def _reload(tool: Tool, revision: int | None = None) -> Tool:
     if fresh is None:
         raise NotFound(f"{tool.name} has been deleted.")
     if revision is not None and revision != fresh.revision:
-        raise Conflict(f"Someone else saved {tool.name} while you were editing. Look at their change before you save.")
+        raise Conflict(
+            f"Someone else saved {tool.name} while you were editing. Look at their change before you save."
+        )
     return fresh
 
 
-def _update(tool: Tool, given: JSONObject, by: Membership, based_on: ToolVersion | None, scope: Scope | None) -> Tool:
+def _update(
+    tool: Tool, given: JSONObject, by: Membership, based_on: ToolVersion | None, scope: Scope | None
+) -> Tool:
     rules_only = given.keys() <= POLICY_FIELDS.keys()
     if not (tool.is_builtin and rules_only and by.is_admin):
         require_edit(by, tool)
     if given.get("name", tool.name) != tool.name:
-        raise Invalid.field("name", "cannot change, because agents call the tool by it. Duplicate the tool instead.")
+        raise Invalid.field(
+            "name", "cannot change, because agents call the tool by it. Duplicate the tool instead."
+        )
     changes = []
     if rules_only:
         policy = read_policy(given)
@@ -83,7 +96,9 @@ def _update(tool: Tool, given: JSONObject, by: Membership, based_on: ToolVersion
         keep = based_on.callees.all() if based_on else () if "config" in given else pins
         callees = pin_callees(definition, tool, by, keep)
         if _text(definition) != _text(tool.latest.definition) or set(callees) != set(pins):
-            tool.current = add_version(definition, tool.latest.number + 1, tool, based_on or tool.latest, callees, by)
+            tool.current = add_version(
+                definition, tool.latest.number + 1, tool, based_on or tool.latest, callees, by
+            )
             changes.append(f"version {tool.latest.number}")
     if policy.get("visibility") == Visibility.PRIVATE and tool.author_id != by.user_id:
         raise Forbidden(f"Only its author can make {tool.name} private.")
@@ -112,10 +127,19 @@ def add_version(
     by: Membership,
 ) -> ToolVersion:
     writers = set(base.writers) if base else set()
-    if base is None or (base.kind, base.config, base.auth) != (definition.kind, definition.config, definition.auth):
+    if base is None or (base.kind, base.config, base.auth) != (
+        definition.kind,
+        definition.config,
+        definition.auth,
+    ):
         writers.add(by.user_id)
     version = ToolVersion.objects.create(
-        workspace_id=by.workspace_id, tool=tool, number=number, author=by.user, writers=sorted(writers), **asdict(definition)
+        workspace_id=by.workspace_id,
+        tool=tool,
+        number=number,
+        author=by.user,
+        writers=sorted(writers),
+        **asdict(definition),
     )
     version.callees.add(*callees)
     record_uses(version, base, by)

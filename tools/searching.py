@@ -17,5 +17,7 @@ def search_tools(
         tools = tools.filter(tag_text__contains=jsontext.dumps(tag))
     for word in q.split()[:10]:
         columns = ("name", "current__display_name", "current__description", "namespace", "tag_text")
-        tools = tools.filter(Q(*((f"{column}__icontains", word[:200]) for column in columns), _connector=Q.OR))
+        tools = tools.filter(
+            Q(*((f"{column}__icontains", word[:200]) for column in columns), _connector=Q.OR)
+        )
     return tools.select_related("current", "author")

@@ -38,7 +38,9 @@ def set_secret(name: str, given: JSONObject, *, by: Membership) -> tuple[Secret,
         if created or "value" in given:
             secret.value, secret.owner = given.get("value", "").strip(), by.user
         if "hosts" in given:
-            secret.hosts = list(dict.fromkeys(_read_host(host.strip()) for host in given["hosts"] if host.strip()))
+            secret.hosts = list(
+                dict.fromkeys(_read_host(host.strip()) for host in given["hosts"] if host.strip())
+            )
         secret.shared = given.get("shared", secret.shared)
         if len(secret.value) < MIN_SECRET_LENGTH:
             raise Invalid.field("value", f"must have at least {MIN_SECRET_LENGTH} characters.")
@@ -68,7 +70,9 @@ def set_variable(name: str, value: str, *, by: Membership) -> tuple[Variable, bo
     check_fields({"value": value}, VARIABLE_SCHEMA)
     with changing(by.workspace_id):
         audit(by, "variable.set", name)
-        return Variable.objects.update_or_create(workspace_id=by.workspace_id, name=name, defaults={"value": value.strip()})
+        return Variable.objects.update_or_create(
+            workspace_id=by.workspace_id, name=name, defaults={"value": value.strip()}
+        )
 
 
 def delete_variable(name: str, *, by: Membership) -> None:

@@ -29,7 +29,12 @@ def make_draft(
 
 
 def run_test(
-    version: ToolVersion, arguments: JSON, *, by: Membership, context: JSONObject | None = None, wait: bool = True
+    version: ToolVersion,
+    arguments: JSON,
+    *,
+    by: Membership,
+    context: JSONObject | None = None,
+    wait: bool = True,
 ) -> Execution:
     """Returns the stored execution. Never call it inside a transaction: the worker could not see it."""
     require_role(by, Role.MEMBER, "test a tool")

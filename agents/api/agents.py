@@ -7,7 +7,16 @@ from agents import keys, saving
 from agents.approvals import DECISION_SCHEMA, decide_approval
 from agents.models import Agent, AgentKey
 from agents.permissions import find_agent, require_manage
-from hive.common.api import Paging, documented, json_body, json_response, list_schema, no_content, paged, seen_revision
+from hive.common.api import (
+    Paging,
+    documented,
+    json_body,
+    json_response,
+    list_schema,
+    no_content,
+    paged,
+    seen_revision,
+)
 from hive.common.jsontext import JSONObject, timestamp
 from hive.common.validation import object_schema
 from hive.workspaces.api_auth import ApiRequest
@@ -15,11 +24,16 @@ from tools.execution.presenting import EXECUTION_SCHEMA, present_to_operator
 
 router = Router(tags=["Agents"])
 AGENT = object_schema(saving.AGENT_SCHEMA["properties"] | saving.REPLY_FIELDS)
-KEY = {"type": "object", "properties": {"id": {"type": "string"}, "key": {"type": "string", "description": "Shown once."}}}
+KEY = {
+    "type": "object",
+    "properties": {"id": {"type": "string"}, "key": {"type": "string", "description": "Shown once."}},
+}
 
 
 def _agent_response(request: ApiRequest, agent: Agent, status: int = 200) -> HttpResponse:
-    return json_response(saving.present_agent(saving.presentable(Agent.objects.all()).get(pk=agent.pk), request.auth), status)
+    return json_response(
+        saving.present_agent(saving.presentable(Agent.objects.all()).get(pk=agent.pk), request.auth), status
+    )
 
 
 @router.get("/agents", **documented(returns=list_schema(AGENT)))
@@ -42,7 +56,9 @@ def get_agent(request: ApiRequest, agent_id: str) -> HttpResponse:
 def change_agent(request: ApiRequest, agent_id: str) -> HttpResponse:
     """Merges `tools` by `tool_id`. `"enabled": false` removes one."""
     agent, body = find_agent(agent_id, request.auth), json_body(request)
-    return _agent_response(request, saving.save_agent(body, by=request.auth, agent=agent, revision=seen_revision(body)))
+    return _agent_response(
+        request, saving.save_agent(body, by=request.auth, agent=agent, revision=seen_revision(body))
+    )
 
 
 @router.delete("/agents/{agent_id}", **documented(status=204))
@@ -81,12 +97,16 @@ def revoke_key(request: ApiRequest, agent_id: str, key_id: str) -> HttpResponse:
     return no_content()
 
 
-@router.post("/executions/{execution_id}/approve", tags=["Executions"], **documented(DECISION_SCHEMA, EXECUTION_SCHEMA))
+@router.post(
+    "/executions/{execution_id}/approve", tags=["Executions"], **documented(DECISION_SCHEMA, EXECUTION_SCHEMA)
+)
 def approve(request: ApiRequest, execution_id: str) -> HttpResponse:
     return _decide(request, execution_id, approve=True)
 
 
-@router.post("/executions/{execution_id}/deny", tags=["Executions"], **documented(DECISION_SCHEMA, EXECUTION_SCHEMA))
+@router.post(
+    "/executions/{execution_id}/deny", tags=["Executions"], **documented(DECISION_SCHEMA, EXECUTION_SCHEMA)
+)
 def deny(request: ApiRequest, execution_id: str) -> HttpResponse:
     """The agent receives the reason."""
     return _decide(request, execution_id, approve=False)
@@ -94,4 +114,6 @@ def deny(request: ApiRequest, execution_id: str) -> HttpResponse:
 
 def _decide(request: ApiRequest, execution_id: str, *, approve: bool) -> HttpResponse:
     reason = json_body(request, DECISION_SCHEMA).get("reason", "")
-    return json_response(present_to_operator(decide_approval(execution_id, approve=approve, reason=reason, by=request.auth)))
+    return json_response(
+        present_to_operator(decide_approval(execution_id, approve=approve, reason=reason, by=request.auth))
+    )

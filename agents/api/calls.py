@@ -11,7 +11,12 @@ from hive.common.api import documented, json_body, json_response
 from hive.common.events import HEARTBEAT, event, event_stream
 from hive.common.validation import check_fields, object_schema
 from tools.execution import ending
-from tools.execution.presenting import EXECUTION_SCHEMA, execution_response, present_execution, present_progress
+from tools.execution.presenting import (
+    EXECUTION_SCHEMA,
+    execution_response,
+    present_execution,
+    present_progress,
+)
 from tools.execution.waiting import Watch
 from tools.limits import MAX_CALL_SECONDS
 from tools.models import Execution, Source
@@ -35,7 +40,9 @@ def call_tool(request: AgentRequest) -> HttpResponse:
     body = json_body(request)
     waits = body.get("wait", True)
     # The schema takes longer than the rest of this function, so it only explains a body that is wrong.
-    if not (isinstance(body.get("tool"), str) and isinstance(waits, bool) and body.keys() <= CALL_FIELDS.keys()):
+    if not (
+        isinstance(body.get("tool"), str) and isinstance(waits, bool) and body.keys() <= CALL_FIELDS.keys()
+    ):
         check_fields(body, CALL_SCHEMA)
     caller = caller_of(
         request.auth,
@@ -46,14 +53,18 @@ def call_tool(request: AgentRequest) -> HttpResponse:
         traceparent=request.META.get("HTTP_TRACEPARENT", ""),
     )
     key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
-    with start_call(request.auth, caller, body["tool"], body.get("arguments"), waits=waits, idempotency_key=key) as watch:
+    with start_call(
+        request.auth, caller, body["tool"], body.get("arguments"), waits=waits, idempotency_key=key
+    ) as watch:
         execution = watch.wait() if waits else watch.execution
     ending.mark_delivered(execution)
     return execution_response(execution, present_execution(execution))
 
 
 @router.get("/agent/calls/{execution_id}", **documented(returns=EXECUTION_SCHEMA))
-def get_call(request: AgentRequest, execution_id: str, wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS)) -> HttpResponse:  # type: ignore[type-arg]
+def get_call(
+    request: AgentRequest, execution_id: str, wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS)
+) -> HttpResponse:  # type: ignore[type-arg]
     """Waits up to `wait` seconds for the end. 202 while the call is pending."""
     with Watch.of(find_call(request.auth, execution_id)) as watch:
         execution = watch.wait(wait, approval_seconds=wait)

@@ -50,7 +50,11 @@ def _caller(request: HttpRequest, access: Access) -> Caller:
     headers = request.META
     try:
         # WSGI decodes headers as Latin-1, and JSON is UTF-8.
-        context = jsontext.loads(headers["HTTP_HIVE_CONTEXT"].encode("latin-1")) if "HTTP_HIVE_CONTEXT" in headers else None
+        context = (
+            jsontext.loads(headers["HTTP_HIVE_CONTEXT"].encode("latin-1"))
+            if "HTTP_HIVE_CONTEXT" in headers
+            else None
+        )
     except ValueError:
         raise Invalid("The Hive-Context header must be a JSON object.") from None
     return caller_of(
@@ -71,7 +75,9 @@ def _follow(watch: Watch, caller: Caller, message: Message) -> Iterator[JSONObje
             if not key and not message.modern and not watch.execution.ended:
                 key = _request_key(caller, message.id)
                 with suppress(RedisError):
-                    redis_client().pipeline().sadd(key, watch.execution.id).expire(key, MAX_CALL_SECONDS).execute()
+                    redis_client().pipeline().sadd(key, watch.execution.id).expire(
+                        key, MAX_CALL_SECONDS
+                    ).execute()
             yield report
     finally:
         if key:
@@ -91,15 +97,26 @@ def _request_key(caller: Caller, request_id: JSON) -> str:
     return f"hive:mcp:{digest(jsontext.dumps([caller.key_id, caller.conversation_id, request_id]))}"
 
 
-def _stream(access: Access, caller: Caller, message: Message, definition: Definition, token: JSON) -> Iterator[str]:
-    with start_call(access, caller, definition.name, message.params.get("arguments"), joins_approval=True) as watch:
+def _stream(
+    access: Access, caller: Caller, message: Message, definition: Definition, token: JSON
+) -> Iterator[str]:
+    with start_call(
+        access, caller, definition.name, message.params.get("arguments"), joins_approval=True
+    ) as watch:
         reached = -1.0
         try:
             for report in _follow(watch, caller, message):
                 if report and report["progress"] > reached:  # The protocol wants each to be higher.
                     reached = report["progress"]
-                    params = {"progressToken": token, "progress": reached, "total": 100, "message": report["status"]}
-                    yield event("message", {"jsonrpc": "2.0", "method": "notifications/progress", "params": params})
+                    params = {
+                        "progressToken": token,
+                        "progress": reached,
+                        "total": 100,
+                        "message": report["status"],
+                    }
+                    yield event(
+                        "message", {"jsonrpc": "2.0", "method": "notifications/progress", "params": params}
+                    )
                 else:
                     yield HEARTBEAT
         except GeneratorExit:

@@ -34,7 +34,11 @@ class Message:
 
     def reply(self, result: JSONObject) -> JSONObject:
         if self.modern:
-            result = {**result, "resultType": "complete", "_meta": result.get("_meta", {}) | {f"{META}serverInfo": SERVER_INFO}}
+            result = {
+                **result,
+                "resultType": "complete",
+                "_meta": result.get("_meta", {}) | {f"{META}serverInfo": SERVER_INFO},
+            }
         return {"jsonrpc": "2.0", "id": self.id, "result": result}
 
     def error(self, code: int, text: str, modern_status: int = 400) -> RpcError:
@@ -52,7 +56,9 @@ def read_message(request: HttpRequest) -> Message:
     params = {} if body.get("params") is None else body["params"]
     meta = params.get("_meta") or {} if isinstance(params, dict) else None
     if not isinstance(meta, dict) or ("id" in body and type(body["id"]) not in (str, int)):
-        raise RpcError(INVALID_REQUEST, "id must be a string or an integer, and params and _meta must be objects.")
+        raise RpcError(
+            INVALID_REQUEST, "id must be a string or an integer, and params and _meta must be objects."
+        )
     return Message(body.get("id"), body["method"], params, meta)
 
 
@@ -65,7 +71,9 @@ def check_revision(message: Message, request: HttpRequest) -> None:
     if version is None and header not in MODERN:
         raise _unsupported(header)
     if not isinstance(version, str) or not isinstance(message.meta.get(f"{META}clientCapabilities"), dict):
-        raise RpcError(INVALID_PARAMS, f"params._meta needs {META}protocolVersion and {META}clientCapabilities.")
+        raise RpcError(
+            INVALID_PARAMS, f"params._meta needs {META}protocolVersion and {META}clientCapabilities."
+        )
     expected = {"MCP-Protocol-Version": version, "Mcp-Method": message.method}
     if message.method == "tools/call":
         expected["Mcp-Name"] = message.params.get("name", "")

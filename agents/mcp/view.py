@@ -28,7 +28,9 @@ def mcp(request: HttpRequest) -> HttpResponseBase:
         _check_origin(request)
         access = access_of_key(bearer_token(request))
         if request.method != "POST":
-            raise RpcError(protocol.INVALID_REQUEST, "Send each request as a POST. Hive keeps no session.", 405)
+            raise RpcError(
+                protocol.INVALID_REQUEST, "Send each request as a POST. Hive keeps no session.", 405
+            )
         message = protocol.read_message(request)
         if message.id is None:
             if message.method == "notifications/cancelled":
@@ -43,8 +45,12 @@ def mcp(request: HttpRequest) -> HttpResponseBase:
     except Problem as problem:
         error = RpcError(protocol.INVALID_PARAMS, problem.message)
     except (OperationalError, InterfaceError):
-        error = RpcError(protocol.SERVER_ERROR, "Hive cannot use its database just now. Try again in a moment.", 503)
-    response = json_response({"jsonrpc": "2.0", "id": message.id if message else None, "error": error.body}, error.status)
+        error = RpcError(
+            protocol.SERVER_ERROR, "Hive cannot use its database just now. Try again in a moment.", 503
+        )
+    response = json_response(
+        {"jsonrpc": "2.0", "id": message.id if message else None, "error": error.body}, error.status
+    )
     for name, value in HEADERS.get(error.status, {}).items():
         response[name] = value
     return response
@@ -59,7 +65,9 @@ def _check_origin(request: HttpRequest) -> None:
     except (DisallowedHost, ValueError):
         allowed = False
     if not allowed:
-        raise RpcError(protocol.SERVER_ERROR, "This host or origin is not allowed. HIVE_URL decides which is.", 403)
+        raise RpcError(
+            protocol.SERVER_ERROR, "This host or origin is not allowed. HIVE_URL decides which is.", 403
+        )
 
 
 def _answer(request: HttpRequest, access: Access, message: Message) -> HttpResponseBase:
@@ -71,11 +79,19 @@ def _answer(request: HttpRequest, access: Access, message: Message) -> HttpRespo
         case "initialize", False:
             asked = message.params.get("protocolVersion")
             version = asked if asked in protocol.LEGACY else protocol.LEGACY[0]
-            result = {"protocolVersion": version, "capabilities": CAPABILITIES, "serverInfo": protocol.SERVER_INFO}
+            result = {
+                "protocolVersion": version,
+                "capabilities": CAPABILITIES,
+                "serverInfo": protocol.SERVER_INFO,
+            }
         case "ping", False:
             result = {}
         case "server/discover", True:
-            result = {"supportedVersions": protocol.MODERN + protocol.LEGACY, "capabilities": CAPABILITIES, **NOT_CACHED}
+            result = {
+                "supportedVersions": protocol.MODERN + protocol.LEGACY,
+                "capabilities": CAPABILITIES,
+                **NOT_CACHED,
+            }
         case _:
             raise message.error(protocol.METHOD_NOT_FOUND, f"Hive has no method {message.method[:100]}.", 404)
     return json_response(message.reply(result))
@@ -84,7 +100,9 @@ def _answer(request: HttpRequest, access: Access, message: Message) -> HttpRespo
 def _list_tools(access: Access, message: Message) -> HttpResponse:
     if message.params.get("cursor"):
         raise message.error(protocol.INVALID_PARAMS, "All tools are on one page, so there is no cursor.")
-    tools = access.remember(("mcp", message.modern), lambda: shapes.tool_list(access.definitions(), message.modern))
+    tools = access.remember(
+        ("mcp", message.modern), lambda: shapes.tool_list(access.definitions(), message.modern)
+    )
     envelope = jsontext.dumps(message.reply({"tools": [], **(NOT_CACHED if message.modern else {})}))
     # The list is encoded once and set into each reply. Quotes in an id are escaped, so this finds only the field.
     return encoded_response(envelope.replace('"tools":[]', f'"tools":{tools}', 1))

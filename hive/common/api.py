@@ -54,7 +54,9 @@ def no_content() -> HttpResponse:
 
 
 def problem_response(problem: Problem) -> HttpResponse:
-    error = {"code": problem.code, "message": problem.message} | ({"fields": problem.fields} if problem.fields else {})
+    error = {"code": problem.code, "message": problem.message} | (
+        {"fields": problem.fields} if problem.fields else {}
+    )
     response = json_response({"error": error}, problem.status)
     if problem.status == 401:
         response["WWW-Authenticate"] = "Bearer"
@@ -73,7 +75,9 @@ class Paging(Schema):
     cursor: str | None = Field(None, max_length=300, description="`next` from the previous page.")
 
 
-def paged(rows: QuerySet[Row], paging: Paging, present: Callable[[Row], JSON], order: str = "name") -> HttpResponse:
+def paged(
+    rows: QuerySet[Row], paging: Paging, present: Callable[[Row], JSON], order: str = "name"
+) -> HttpResponse:
     """One page of `rows`. `order` names a column that is unique among them, with `-` for descending."""
     column = order.removeprefix("-")
     if paging.cursor:
@@ -87,7 +91,9 @@ def paged(rows: QuerySet[Row], paging: Paging, present: Callable[[Row], JSON], o
 
 
 def list_schema(item: JSONObject) -> JSONObject:
-    return object_schema({"items": {"type": "array", "items": item}, "next": {"type": ["string", "null"]}}, "items")
+    return object_schema(
+        {"items": {"type": "array", "items": item}, "next": {"type": ["string", "null"]}}, "items"
+    )
 
 
 def documented(

@@ -15,4 +15,6 @@ def event(name: str, data: JSON) -> str:
 
 
 def event_stream(events: Iterator[str]) -> StreamingHttpResponse:
-    return StreamingHttpResponse(events, "text/event-stream", headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"})
+    return StreamingHttpResponse(
+        events, "text/event-stream", headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    )

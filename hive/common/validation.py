@@ -53,12 +53,16 @@ def describe_errors(errors: Iterator[ValidationError], prefix: str = "") -> dict
     problems: dict[str, str] = {}
     for error in islice(errors, MAX_PROBLEMS):
         for path, problem in islice(_describe(error), MAX_PROBLEMS):
-            problems.setdefault(storable(".".join(str(part)[:80] for part in [prefix, *path] if part != "")), problem)
+            problems.setdefault(
+                storable(".".join(str(part)[:80] for part in [prefix, *path] if part != "")), problem
+            )
     return problems
 
 
 def join_problems(problems: dict[str, str]) -> str:
-    return " ".join(f"{path}: {problem}" if path else f"The value {problem}" for path, problem in problems.items())
+    return " ".join(
+        f"{path}: {problem}" if path else f"The value {problem}" for path, problem in problems.items()
+    )
 
 
 TYPE_NAMES = {
@@ -106,6 +110,9 @@ def _describe(error: ValidationError) -> Iterator[tuple[list[str | int], str]]:
     elif (keyword, rule) == ("minLength", 1):
         yield path, "must not be empty."
     elif keyword in RULES:
-        yield path, RULES[keyword].format(rule if keyword in ("pattern", "format") else jsontext.dumps(rule)[:500])
+        yield (
+            path,
+            RULES[keyword].format(rule if keyword in ("pattern", "format") else jsontext.dumps(rule)[:500]),
+        )
     else:
         yield path, f"does not satisfy {keyword}: {jsontext.dumps(rule)[:500]}."

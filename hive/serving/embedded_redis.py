@@ -37,7 +37,9 @@ def run() -> None:
         "maxmemory-policy": "noeviction",
         "loglevel": "nothing",
     }
-    os.execv(program, [str(program), *(word for name, value in options.items() for word in (f"--{name}", value))])
+    os.execv(
+        program, [str(program), *(word for name, value in options.items() for word in (f"--{name}", value))]
+    )
 
 
 def wait_until_ready(seconds: float = 10) -> bool:

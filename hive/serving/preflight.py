@@ -27,7 +27,9 @@ def check_settings() -> None:
     try:
         AddressPolicy.allowing([])
     except ValueError as error:
-        raise CommandError(f"HIVE_PRIVATE_HOSTS takes hosts, host:port pairs and CIDR ranges: {error}") from None
+        raise CommandError(
+            f"HIVE_PRIVATE_HOSTS takes hosts, host:port pairs and CIDR ranges: {error}"
+        ) from None
 
 
 def check_port(host: str, port: int) -> None:

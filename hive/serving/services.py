@@ -2,9 +2,11 @@
 
 import logging
 import signal
+import warnings
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import connections
 
@@ -21,6 +23,9 @@ DRAIN_SECONDS = 60
 def web(host: str, port: int) -> None:
     from granian import Granian
     from granian.constants import HTTPModes, Interfaces
+    from granian.server.mp import WorkerProcess
+
+    WorkerProcess._spawn_method = "fork"  # Else it loads Django again, in memory of its own.
 
     def load() -> Any:
         exit_with_parent()
@@ -63,6 +68,7 @@ def beat() -> None:
 
 def _work(queue: str, **options: Any) -> None:
     _keep_logging()
+    warnings.simplefilter("ignore", SecurityWarning)  # About root and pickle, which Hive does not accept.
     # Celery takes over SIGINT as it starts, but Ctrl-C is the supervisor's to handle.
     signals.worker_ready.connect(lambda **_: signal.signal(signal.SIGINT, signal.SIG_IGN), weak=False)
     solitary = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}

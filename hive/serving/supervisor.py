@@ -73,7 +73,9 @@ class Supervisor:
             for service in self._services:
                 assert service.process
                 if not service.process.is_alive() and time.monotonic() - service.started_at > RESTART_SECONDS:
-                    logger.warning("%s stopped with code %s. Starting it again.", service.name, service.process.exitcode)
+                    logger.warning(
+                        "%s stopped with code %s. Starting it again.", service.name, service.process.exitcode
+                    )
                     service.start()
             time.sleep(0.1)
 

@@ -54,7 +54,11 @@ def _returning_connection(load: Callable[[], Value]) -> Value:
 
 def _read_revisions(workspace_ids: list[int]) -> list[int]:
     ids = list(set(workspace_ids))
-    found = dict(reader.query(f"SELECT id, revision FROM {Workspace._meta.db_table} WHERE id IN ({marks(len(ids))})", ids))
+    found = dict(
+        reader.query(
+            f"SELECT id, revision FROM {Workspace._meta.db_table} WHERE id IN ({marks(len(ids))})", ids
+        )
+    )
     return [found.get(workspace_id, -1) for workspace_id in workspace_ids]
 
 

@@ -5,7 +5,13 @@ from playwright.sync_api import sync_playwright
 
 from tests.support import missing_program
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic", "--no-first-run"]
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
 
 
 @contextmanager
@@ -25,7 +31,9 @@ def open_page(browser, url, person=None, **options):
     context = browser.new_context(**{"base_url": url, "viewport": {"width": 1360, "height": 900}} | options)
     context.set_default_timeout(20_000)
     if person:
-        context.add_cookies([{"name": "sessionid", "value": person.pages.cookies["sessionid"].value, "url": url}])
+        context.add_cookies(
+            [{"name": "sessionid", "value": person.pages.cookies["sessionid"].value, "url": url}]
+        )
     page = context.new_page()
     page.errors = []
 

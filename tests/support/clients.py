@@ -13,7 +13,9 @@ class Api(requests.Session):
 
     def request(self, method, url, **options):
         options.setdefault("timeout", 100)
-        return super().request(method, url if url.startswith("http") else f"{self.url}/api/v1{url}", **options)
+        return super().request(
+            method, url if url.startswith("http") else f"{self.url}/api/v1{url}", **options
+        )
 
     def ok(self, method, path, body=None, **options):
         response = self.request(method, path, json=body, **options)
@@ -42,7 +44,9 @@ class AgentClient:
         return AgentClient(url, self.id, self.key_id, self.key)
 
     def call(self, tool, arguments=None, *, headers=None, **body):
-        return self.api.post("/agent/calls", json={"tool": tool, "arguments": arguments or {}, **body}, headers=headers)
+        return self.api.post(
+            "/agent/calls", json={"tool": tool, "arguments": arguments or {}, **body}, headers=headers
+        )
 
     def outcome(self, execution_id):
         return self.api.ok("GET", f"/agent/calls/{execution_id}?wait=60")
@@ -50,5 +54,7 @@ class AgentClient:
     def mcp(self, method, params=None, *, headers=None, **options):
         """One request in an older revision, which needs no more than this."""
         body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
-        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"} | (headers or {})
+        headers = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"} | (
+            headers or {}
+        )
         return self.api.post(f"{self.url}/mcp", json=body, headers=headers, **options)

@@ -31,7 +31,9 @@ class Postgres:
         (self.folder / "password").write_text(self.PASSWORD)
         if self._user:
             shutil.chown(self.folder, self._user)
-        self._run("initdb", "-U", "postgres", "-E", "UTF8", "-A", "scram-sha-256", "--pwfile=password", "--no-sync")
+        self._run(
+            "initdb", "-U", "postgres", "-E", "UTF8", "-A", "scram-sha-256", "--pwfile=password", "--no-sync"
+        )
 
     def __enter__(self):
         self.start()

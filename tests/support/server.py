@@ -21,7 +21,11 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}"
         self.command = command or [sys.executable, str(ROOT / "manage.py")]
         self.options = ["--port", str(self.port), *(["--only", only] if only else [])]
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith(("HIVE_", "DATABASE_URL", "REDIS_URL"))}
+        inherited = {
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(("HIVE_", "DATABASE_URL", "REDIS_URL"))
+        }
         self.env = inherited | {"HIVE_DATA_DIR": str(self.folder)} | env
         self.log_path = self.folder.with_suffix(".log")
         self.process = None
@@ -80,7 +84,9 @@ class Server:
         eventually(lambda: not any(map(is_running, started)))
 
     def manage(self, *arguments, check=True, **env):
-        done = subprocess.run([*self.command, *map(str, arguments)], env=self.env | env, capture_output=True, text=True)
+        done = subprocess.run(
+            [*self.command, *map(str, arguments)], env=self.env | env, capture_output=True, text=True
+        )
         assert done.returncode == 0 or not check, done.stderr
         return done
 

@@ -62,6 +62,8 @@ class Team:
         return self.owner.api.ok("PUT", f"/secrets/{name}", {"value": value, **fields})
 
     def run(self, name, arguments=None, **body):
-        execution = self.owner.api.post(f"/tools/{name}/test", json={"arguments": arguments or {}, **body}).json()
+        execution = self.owner.api.post(
+            f"/tools/{name}/test", json={"arguments": arguments or {}, **body}
+        ).json()
         assert "id" in execution, execution
         return execution

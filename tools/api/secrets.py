@@ -30,7 +30,9 @@ def _present_variable(variable: Variable) -> JSONObject:
 @router.get("/secrets", **documented(returns=list_schema(OBJECT)))
 def list_secrets(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     """Values never come back."""
-    rows = Secret.objects.filter(workspace_id=request.auth.workspace_id).select_related("owner").defer("value")
+    rows = (
+        Secret.objects.filter(workspace_id=request.auth.workspace_id).select_related("owner").defer("value")
+    )
     users = tools_by_secret(request.auth)
     return paged(rows, paging, lambda secret: _present_secret(secret, users))
 

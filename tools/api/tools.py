@@ -1,7 +1,16 @@
 from django.http import HttpResponse
 from ninja import Query, Router, Schema
 
-from hive.common.api import Paging, documented, json_body, json_response, list_schema, no_content, paged, seen_revision
+from hive.common.api import (
+    Paging,
+    documented,
+    json_body,
+    json_response,
+    list_schema,
+    no_content,
+    paged,
+    seen_revision,
+)
 from hive.common.errors import NotFound
 from hive.common.jsontext import JSONObject, timestamp
 from hive.common.validation import object_schema, text_schema
@@ -55,7 +64,9 @@ def get_tool(request: ApiRequest, name: str, version: int | None = None) -> Http
 def change_tool(request: ApiRequest, name: str) -> HttpResponse:
     """Replaces the top-level fields that it names. No agent changes until it is upgraded."""
     tool, body = find_tool(name, request.auth), json_body(request)
-    return json_response(present_tool(saving.save_tool(body, by=request.auth, tool=tool, revision=seen_revision(body))))
+    return json_response(
+        present_tool(saving.save_tool(body, by=request.auth, tool=tool, revision=seen_revision(body)))
+    )
 
 
 @router.delete("/tools/{name}", **documented(status=204))
@@ -73,7 +84,11 @@ def test_tool(request: ApiRequest, name: str) -> HttpResponse:
 
 
 def _present_version(version: ToolVersion) -> JSONObject:
-    return {"version": version.number, "author": version.author and version.author.email, "created_at": timestamp(version.created_at)}
+    return {
+        "version": version.number,
+        "author": version.author and version.author.email,
+        "created_at": timestamp(version.created_at),
+    }
 
 
 @router.get("/tools/{name}/versions", **documented(returns=list_schema({"type": "object"})))

@@ -58,13 +58,21 @@ def check_tool(tool: Tool, caller: Caller) -> None:
     if tool.deleted_at:
         raise CallError("unknown_tool", f"{tool.name} has been deleted.")
     if not tool.enabled:
-        raise CallError("not_allowed", f"{tool.name} has been switched off. Do not try it again.", reason="disabled")
+        raise CallError(
+            "not_allowed", f"{tool.name} has been switched off. Do not try it again.", reason="disabled"
+        )
     if not role_allows(tool.access, caller.role):
-        raise CallError("not_allowed", f"The role {caller.role} may not call {tool.name}.", reason="role not allowed")
+        raise CallError(
+            "not_allowed", f"The role {caller.role} may not call {tool.name}.", reason="role not allowed"
+        )
 
 
 def check_condition(tool: Tool, caller: Caller, arguments: JSONObject) -> None:
-    if tool.access and tool.access.get("condition") and not condition_holds(tool.access["condition"], caller, arguments):
+    if (
+        tool.access
+        and tool.access.get("condition")
+        and not condition_holds(tool.access["condition"], caller, arguments)
+    ):
         message = f"This call does not meet the access condition of {tool.name}."
         raise CallError("not_allowed", message, reason="condition not met")
 
@@ -72,7 +80,9 @@ def check_condition(tool: Tool, caller: Caller, arguments: JSONObject) -> None:
 def needs_approval(target: Target, caller: Caller) -> bool:
     if caller.agent_id:
         return caller.require_approval or bool(target.demanding)
-    return bool(target.demanding) and not may_waive_approval(target.snapshot.member(caller.user_id), target.demanding)
+    return bool(target.demanding) and not may_waive_approval(
+        target.snapshot.member(caller.user_id), target.demanding
+    )
 
 
 def await_approval(execution: Execution) -> None:
@@ -109,18 +119,26 @@ def record_refusal(execution: Execution, arguments: JSON, error: CallError, reda
     execution.repeat_key = execution.request_digest = ""  # The same request may be tried again.
     stored = execution
     if not execution.logged:
-        stored = Execution(**{name: getattr(execution, name) for name in store.ALL} | outcomes.erased_fields(execution))
+        stored = Execution(
+            **{name: getattr(execution, name) for name in store.ALL} | outcomes.erased_fields(execution)
+        )
         execution.delivered = True
     _record((stored, store.row_of(stored)))
     return execution
 
 
-def refuse_unknown(snapshot: Snapshot, caller: Caller, name: str, arguments: JSON, error: CallError) -> Execution:
+def refuse_unknown(
+    snapshot: Snapshot, caller: Caller, name: str, arguments: JSON, error: CallError
+) -> Execution:
     redactor = vault_of(snapshot).redactor
     execution = new_execution(caller, storable(redactor.text(name))[:64])
-    private = Tool.objects.filter(workspace_id=snapshot.workspace_id, visibility=Visibility.PRIVATE).order_by("pk")
+    private = Tool.objects.filter(workspace_id=snapshot.workspace_id, visibility=Visibility.PRIVATE).order_by(
+        "pk"
+    )
     # Filed under a private tool of that name, so that it is as private as the tool.
-    execution.tool_id = snapshot.get("private tools", lambda: dict(private.values_list("name", "pk"))).get(name, 0)
+    execution.tool_id = snapshot.get("private tools", lambda: dict(private.values_list("name", "pk"))).get(
+        name, 0
+    )
     return record_refusal(execution, arguments, error, redactor)
 
 

@@ -21,7 +21,10 @@ def end(execution: Execution, error: CallError, **changes: object) -> bool:
     redactor = vault_of(current_snapshot(execution.workspace_id)).redactor
     ended = Execution(metadata=execution.metadata)
     outcomes.set_error(ended, error, redactor)
-    changes |= {name: getattr(ended, name) for name in ("status", "error_code", "error_message", "error_reason", "metadata")}
+    changes |= {
+        name: getattr(ended, name)
+        for name in ("status", "error_code", "error_message", "error_reason", "metadata")
+    }
     changes |= {name: redactor.value(getattr(execution, name)) for name in ("arguments", "context")}
     return _move(execution, finished_at=timezone.now(), caller=None, **changes)
 
@@ -37,7 +40,9 @@ def _move(execution: Execution, **changes: object) -> bool:
 def release(execution: Execution, timeout_seconds: float, decided_by: str) -> bool:
     """Queue an approved call. Its deadline starts now."""
     deadline = timezone.now() + timedelta(seconds=timeout_seconds)
-    if released := _move(execution, status=Status.QUEUED, deadline=deadline, decided_by=decided_by, metadata=execution.metadata):
+    if released := _move(
+        execution, status=Status.QUEUED, deadline=deadline, decided_by=decided_by, metadata=execution.metadata
+    ):
         queue.enqueue([execution.id])
     return released
 
@@ -47,7 +52,9 @@ def cancel(execution_id: str) -> None:
     while (execution := store.load(execution_id)) and not execution.ended:
         if execution.status != Status.RUNNING:
             end(execution, CallError("cancelled", "The call was cancelled before it started."))
-        elif end(execution, CallError("cancelled", f"The call was cancelled while it ran. {OUTCOME_UNKNOWN}")):
+        elif end(
+            execution, CallError("cancelled", f"The call was cancelled while it ran. {OUTCOME_UNKNOWN}")
+        ):
             notices.publish([(execution_id, notices.LOOK)], notices.CANCELLATIONS)
 
 
@@ -76,4 +83,6 @@ def mark_delivered(execution: Execution) -> None:
         return
     changes = {"delivered": True} if execution.logged else outcomes.erased_fields(execution)
     with writer.transaction():
-        Execution.objects.filter(pk=execution.pk).update(**changes, **({"repeat_key": ""} if joinable else {}))
+        Execution.objects.filter(pk=execution.pk).update(
+            **changes, **({"repeat_key": ""} if joinable else {})
+        )

@@ -15,7 +15,9 @@ from tools.execution.redaction import Redactor
 from tools.models import Execution, Status
 
 logger = logging.getLogger("hive.calls")
-MAX_RESULT_IN_NOTICE = 16_384  # Every web process hears every notice, so larger results are read from the row.
+MAX_RESULT_IN_NOTICE = (
+    16_384  # Every web process hears every notice, so larger results are read from the row.
+)
 IN_NOTICE = [name for name in store.OUTCOME if name not in ("id", "finished_at", "detail")]
 
 
@@ -41,12 +43,20 @@ def finish(execution: Execution, redactor: Redactor) -> None:
                 return
             time.sleep(0.5)
     outcome = execution.error_code or Status.SUCCESS
-    logger.info("%s ended: %s in %s ms", execution.tool_name, outcome, execution.latency_ms, extra={"execution": execution.id})
+    logger.info(
+        "%s ended: %s in %s ms",
+        execution.tool_name,
+        outcome,
+        execution.latency_ms,
+        extra={"execution": execution.id},
+    )
 
 
 def _store_and_wake(batch: list[tuple[str, list[Any], JSONObject]]) -> None:
     all_stored = store.finish([row for _, row, _ in batch])
-    notices.publish([(execution_id, notice if all_stored else notices.LOOK) for execution_id, _, notice in batch])
+    notices.publish(
+        [(execution_id, notice if all_stored else notices.LOOK) for execution_id, _, notice in batch]
+    )
 
 
 _finish: Batcher[tuple[str, list[Any], JSONObject], None] = Batcher(_store_and_wake)

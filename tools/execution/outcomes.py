@@ -34,7 +34,9 @@ def set_metadata(execution: Execution, metadata: JSONObject, redactor: Redactor)
 def set_detail(execution: Execution, detail: JSONObject, redactor: Redactor) -> None:
     # Redacted first: a cut could leave half a secret that no longer matches.
     redacted, text = redactor.encoded(detail)
-    execution.detail = (redacted if len(text) <= MAX_DETAIL_TEXT else _shorten_all(redacted, MAX_DETAIL_TEXT)) or None
+    execution.detail = (
+        redacted if len(text) <= MAX_DETAIL_TEXT else _shorten_all(redacted, MAX_DETAIL_TEXT)
+    ) or None
 
 
 def refused_arguments(arguments: JSON, redactor: Redactor) -> JSON:

@@ -20,7 +20,10 @@ EXECUTION_SCHEMA = {
         "status": {"enum": Status.values},
         "arguments": {},
         "result": {},
-        "error": {"type": ["object", "null"], "properties": {"code": {"type": "string"}, "message": {"type": "string"}}},
+        "error": {
+            "type": ["object", "null"],
+            "properties": {"code": {"type": "string"}, "message": {"type": "string"}},
+        },
         "metadata": {"type": "object"},
         "progress": {"type": ["object", "null"]},
         "latency_ms": {"type": ["integer", "null"], "description": "The run alone, without waiting."},
@@ -81,7 +84,9 @@ def present_progress(report: JSONObject) -> JSONObject:
 def execution_response(execution: Execution, body: JSONObject) -> HttpResponse:
     """The answer to a request that made the call. One that ran has ended with 200, whatever its children met."""
     refused = execution.latency_ms is None and execution.error_code in REFUSAL_STATUS
-    response = json_response(body, REFUSAL_STATUS[execution.error_code] if refused else 200 if execution.ended else 202)
+    response = json_response(
+        body, REFUSAL_STATUS[execution.error_code] if refused else 200 if execution.ended else 202
+    )
     if refused and (seconds := (execution.metadata or {}).get("retry_after")):
         response["Retry-After"] = str(seconds)
     return response

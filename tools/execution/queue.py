@@ -14,7 +14,9 @@ TASK = "tools.tasks.run_calls"
 
 def enqueue(ids: list[str]) -> None:
     try:
-        current_app.send_task(TASK, [ids], queue=QUEUE, ignore_result=True, argsrepr="ids", kwargsrepr="", retry=False)
+        current_app.send_task(
+            TASK, [ids], queue=QUEUE, ignore_result=True, argsrepr="ids", kwargsrepr="", retry=False
+        )
     except Exception as error:
         logger.warning("Could not queue %d calls, which the sweep will do: %s", len(ids), error)
 

@@ -61,7 +61,9 @@ def count_against(cap: Cap, caller: Caller) -> None:
     if calls <= cap.calls:
         return
     if cap.unit_id:
-        message = f"This {cap.unit} has reached its limit of {cap.calls} {cap.subject}. Answer with what you have."
+        message = (
+            f"This {cap.unit} has reached its limit of {cap.calls} {cap.subject}. Answer with what you have."
+        )
         raise CallError("call_limit", message, reason=f"limit per {cap.unit}")
     wait = max(1, math.ceil((read_moment(expires_at) - now).total_seconds()))
     message = (
@@ -90,7 +92,9 @@ def count_against_rate(tool: Tool, caller: Caller) -> None:
 
 
 def overloaded(cause: str = "Hive has too many calls in progress.") -> CallError:
-    return CallError("overloaded", f"{cause} The call did not start. Try again in a moment.", metadata={"retry_after": 1})
+    return CallError(
+        "overloaded", f"{cause} The call did not start. Try again in a moment.", metadata={"retry_after": 1}
+    )
 
 
 @cache

@@ -65,7 +65,9 @@ def _credentials_in_url(secret: str) -> Iterable[str]:
     if url.netloc and url.password:
         yield from (url.password, unquote(url.password))
     if url.scheme in ("http", "https"):
-        yield from (part for part in (url.path, url.query) if len(part) >= MIN_URL_PATH and re.search(r"\d", part))
+        yield from (
+            part for part in (url.path, url.query) if len(part) >= MIN_URL_PATH and re.search(r"\d", part)
+        )
 
 
 def _in_base64(data: bytes) -> Iterable[str]:
@@ -111,7 +113,9 @@ class Redactor:
 
 
 def _blank(text: str, needles: list[Needle]) -> str:
-    spans = sorted(match.span() for needle in needles if needle.anchor in text for match in needle.pattern.finditer(text))
+    spans = sorted(
+        match.span() for needle in needles if needle.anchor in text for match in needle.pattern.finditer(text)
+    )
     pieces, position = [], 0
     for start, end in spans:  # Spans that overlap become one mark, so no tail of a secret is left.
         if start >= position:
@@ -127,6 +131,10 @@ def _walk(value: JSON, needles: list[Needle]) -> JSON:
         return {_blank(str(key), needles): _walk(item, needles) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_walk(item, needles) for item in value]
-    if isinstance(value, int | float) and not isinstance(value, bool) and _blank(str(value), needles) != str(value):
+    if (
+        isinstance(value, int | float)
+        and not isinstance(value, bool)
+        and _blank(str(value), needles) != str(value)
+    ):
         return MARK
     return value

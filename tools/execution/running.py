@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Callable, Mapping
 from itertools import count
 
-
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import join_problems, size_in_words
@@ -32,7 +31,9 @@ PROGRESS_INTERVAL = 0.05  # Once a tool has reported more than is kept, reports 
 class Run:
     """The `Call` that a kind is given."""
 
-    def __init__(self, execution: Execution, target: Target, caller: Caller, parent: "Run | None" = None) -> None:
+    def __init__(
+        self, execution: Execution, target: Target, caller: Caller, parent: "Run | None" = None
+    ) -> None:
         assert execution.started_at
         self._execution, self._target = execution, target
         self._vault = vault_of(target.snapshot)
@@ -66,7 +67,11 @@ class Run:
         except CallError as failure:
             error = failure
         except Exception:
-            logger.error("A call failed inside Hive: %s", redactor.text(traceback.format_exc()), extra={"execution": self.id})
+            logger.error(
+                "A call failed inside Hive: %s",
+                redactor.text(traceback.format_exc()),
+                extra={"execution": self.id},
+            )
             message = f"Hive itself failed while it ran the call. {ending.OUTCOME_UNKNOWN}"
             error = CallError("tool_error", message, reason="internal error")
         finally:
@@ -84,7 +89,9 @@ class Run:
 
     def _set_result(self, result: JSON) -> None:
         if jsontext.deeper_than(result, MAX_NESTING):
-            raise CallError("too_large", f"The tool ran, but its result is nested more than {MAX_NESTING} deep.")
+            raise CallError(
+                "too_large", f"The tool ran, but its result is nested more than {MAX_NESTING} deep."
+            )
         redacted, text = self._redactor.encoded(result)
         size = len(text.encode())
         if size > MAX_RESULT_BYTES:
@@ -99,7 +106,11 @@ class Run:
             self.detail["rejected_result"] = text
             message = f"The action did run, but its result does not match the output schema. {join_problems(problems)}"
             raise CallError("invalid_output", message)
-        self._execution.status, self._execution.result, self._execution.result_size = Status.SUCCESS, redacted, size
+        self._execution.status, self._execution.result, self._execution.result_size = (
+            Status.SUCCESS,
+            redacted,
+            size,
+        )
 
     def secret(self, use: SecretUse, host: str | Callable[[str], str] = "") -> str:
         value = self._vault.reveal(use, host, self._target.givers.get(use, []))
@@ -113,7 +124,11 @@ class Run:
         step, now = next(self._steps), time.monotonic()
         if step <= notices.KEPT_PROGRESS or now - self._reported_at >= PROGRESS_INTERVAL:
             self._reported_at = now
-            report = {"step": step, "progress": max(0, min(100, progress)), "status": self._redactor.text(status)[:500]}
+            report = {
+                "step": step,
+                "progress": max(0, min(100, progress)),
+                "status": self._redactor.text(status)[:500],
+            }
             notices.publish_progress(self.id, report)
 
     def runtime_params(self) -> JSONObject:
@@ -128,14 +143,22 @@ class Run:
     def call_tool(self, name: str, arguments: JSON) -> JSON:
         self.deadline.check()
         if name not in self._target.children:
-            message = f"{name[:100]} is not among the tools that {self._target.tool.name} declares in `calls`."
+            message = (
+                f"{name[:100]} is not among the tools that {self._target.tool.name} declares in `calls`."
+            )
             raise CallError("unknown_tool", message)
         if next(self._children) > MAX_CHILD_CALLS:
-            raise CallError("call_limit", f"One call may make at most {MAX_CHILD_CALLS} child calls.", reason="too many child calls")
+            raise CallError(
+                "call_limit",
+                f"One call may make at most {MAX_CHILD_CALLS} child calls.",
+                reason="too many child calls",
+            )
         child = self._run_child(name, arguments)
         ending.mark_delivered(child)
         if child.error_code:
-            raise CallError(child.error_code, child.error_message, reason=child.error_reason, metadata=child.metadata)
+            raise CallError(
+                child.error_code, child.error_message, reason=child.error_reason, metadata=child.metadata
+            )
         return child.result
 
     def _run_child(self, name: str, arguments: JSON) -> Execution:
@@ -158,7 +181,9 @@ class Run:
 
     def _check_right_to_call(self, parent: Target, child: Target) -> None:
         authors = [parent.snapshot.member(pk) for pk in (parent.version.author_id, parent.tool.author_id)]
-        if not any(may_use(author, child.tool) and may_waive_approval(author, child.demanding) for author in authors):
+        if not any(
+            may_use(author, child.tool) and may_waive_approval(author, child.demanding) for author in authors
+        ):
             message = f"The author of {parent.tool.name} may no longer call {child.tool.name}."
             raise CallError("not_allowed", message, reason="chain not allowed")
         approved = (self._root or self)._execution.decided_by

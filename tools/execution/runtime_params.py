@@ -25,12 +25,17 @@ def read(key: str) -> JSONObject:
     return jsontext.loads(rows[0][0]) if rows else {}
 
 
-def update(key: str, workspace_id: int, change: Callable[[JSONObject], None], redactor: Redactor) -> JSONObject:
+def update(
+    key: str, workspace_id: int, change: Callable[[JSONObject], None], redactor: Redactor
+) -> JSONObject:
     with writer.transaction():
         state, _ = RuntimeParams.objects.select_for_update().get_or_create(key=key, workspace_id=workspace_id)
         change(state.values)
         state.values, text = redactor.encoded(state.values)
         if len(text.encode()) > MAX_STATE_BYTES:
-            raise CallError("too_large", f"runtimeParams would be larger than the limit of {size_in_words(MAX_STATE_BYTES)}.")
+            raise CallError(
+                "too_large",
+                f"runtimeParams would be larger than the limit of {size_in_words(MAX_STATE_BYTES)}.",
+            )
         state.save()
     return state.values

@@ -74,7 +74,9 @@ def _values(rows: list[list[Any]]) -> tuple[str, list[Any]]:
 
 def insert(rows: list[list[Any]]) -> None:
     values, parameters = _values(rows)
-    writer.execute(f"INSERT INTO {TABLE} ({','.join(ALL)}) VALUES {values} ON CONFLICT (id) DO NOTHING", parameters)
+    writer.execute(
+        f"INSERT INTO {TABLE} ({','.join(ALL)}) VALUES {values} ON CONFLICT (id) DO NOTHING", parameters
+    )
 
 
 def claim(ids: list[str], worker: str, now: datetime) -> list[tuple[Execution, int]]:

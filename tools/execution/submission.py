@@ -41,7 +41,13 @@ def submit(
             execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
             execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
         elif joins_approval and execution.status == Status.AWAITING_APPROVAL:
-            same_call = (caller.key_id, target.version.pk, caller.conversation_id, caller.context, execution.arguments)
+            same_call = (
+                caller.key_id,
+                target.version.pk,
+                caller.conversation_id,
+                caller.context,
+                execution.arguments,
+            )
             execution.repeat_key = execution.request_digest = _digest(*same_call)
         if first := _first_of_repeats(execution):
             watch.close()
@@ -66,7 +72,9 @@ def submit(
 def _first_of_repeats(execution: Execution) -> Execution | None:
     first = store.load_repeated(execution.repeat_key) if execution.repeat_key else None
     if first and first.request_digest != execution.request_digest:
-        raise Conflict(f"This Idempotency-Key was already used for a different call, {first.id}. Use a new key.")
+        raise Conflict(
+            f"This Idempotency-Key was already used for a different call, {first.id}. Use a new key."
+        )
     return first
 
 

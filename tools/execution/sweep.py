@@ -32,7 +32,9 @@ def sweep() -> None:
                 if execution := running.filter(pk=execution_id).first():
                     ending.interrupt(execution)
 
-    lost = list(pending.filter(status=Status.QUEUED, created_at__lt=now - LOST_AFTER).values_list("pk", flat=True))
+    lost = list(
+        pending.filter(status=Status.QUEUED, created_at__lt=now - LOST_AFTER).values_list("pk", flat=True)
+    )
     if lost and queue.messages_waiting() < SHORT_QUEUE:
         for start in range(0, len(lost), MAX_BATCH):
             queue.enqueue(lost[start : start + MAX_BATCH])
@@ -49,7 +51,9 @@ def prune() -> None:
     delete_in_batches(Execution.objects.filter(id__lt=first_id_at("exec", cutoff), counted=True))
     delete_in_batches(CallCount.objects.filter(expires_at__lt=now))
     delete_in_batches(RuntimeParams.objects.filter(updated_at__lt=cutoff))
-    delete_in_batches(ToolVersion.objects.filter(number=0, created_at__lt=now - timedelta(hours=2 * APPROVAL_HOURS)))
+    delete_in_batches(
+        ToolVersion.objects.filter(number=0, created_at__lt=now - timedelta(hours=2 * APPROVAL_HOURS))
+    )
     delete_in_batches(WorkerHeartbeat.objects.filter(seen_at__lt=now - timedelta(hours=1)))
 
 

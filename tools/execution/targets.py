@@ -18,7 +18,9 @@ class Compiled:
         self.definition = version.definition
         self.kind = kind_named(version.kind)
         declares_calls = self.kind.callees(self.definition)
-        self.callees: dict[str, int] = dict(version.callees.values_list("name", "pk")) if declares_calls else {}
+        self.callees: dict[str, int] = (
+            dict(version.callees.values_list("name", "pk")) if declares_calls else {}
+        )
 
     @cached_property
     def parameters(self) -> Parameters:
@@ -55,7 +57,9 @@ class Target:
         self.demanding: set[Tool] = {self.tool} if self.tool.requires_approval else set()
         self.demanding.update(*(child.demanding for child in self.children.values()))
         self.givers: dict[SecretUse, list[int | None]] = {}
-        for name, host, giver in Grant.objects.filter(version=version).values_list("secret_name", "host", "given_by"):
+        for name, host, giver in Grant.objects.filter(version=version).values_list(
+            "secret_name", "host", "given_by"
+        ):
             self.givers.setdefault(SecretUse(name, host), []).append(giver)
 
 

@@ -37,22 +37,34 @@ class Vault:
         if not secret.hosts:
             self._check_who_chose_the_host(secret, use)
         elif not use.host:
-            raise _missing(use, "may go only to the hosts that it lists, so code cannot read it.", "secret not granted")
+            raise _missing(
+                use, "may go only to the hosts that it lists, so code cannot read it.", "secret not granted"
+            )
         elif not lists_host(secret, host if isinstance(host, str) else host(secret.value)):
-            raise _missing(use, f"may go only to {', '.join(secret.hosts)}, and not to this tool's host.", "secret not granted")
+            raise _missing(
+                use,
+                f"may go only to {', '.join(secret.hosts)}, and not to this tool's host.",
+                "secret not granted",
+            )
         return secret.value
 
     def _check_who_chose_the_host(self, secret: Secret, use: SecretUse) -> None:
         """Whoever sets a secret that stands for the host can point it anywhere, long after the grant."""
         for placeholder in use.host.split("{{")[1:]:
             other = self._secrets.get(placeholder.partition("}}")[0].strip())
-            if other and other.owner_id != secret.owner_id and not may_grant(self._snapshot.member(other.owner_id), secret):
+            if (
+                other
+                and other.owner_id != secret.owner_id
+                and not may_grant(self._snapshot.member(other.owner_id), secret)
+            ):
                 advice = f"cannot go to a host that another member sets through {other.name}, unless it lists that host."
                 raise _missing(use, advice, "secret not granted")
 
 
 def _missing(use: SecretUse, advice: str, reason: str) -> CallError:
-    return CallError("missing_secret", f"The secret {use.name} {advice}", reason=reason, metadata={"secret": use.name})
+    return CallError(
+        "missing_secret", f"The secret {use.name} {advice}", reason=reason, metadata={"secret": use.name}
+    )
 
 
 def vault_of(snapshot: Snapshot) -> Vault:

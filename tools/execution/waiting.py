@@ -58,7 +58,9 @@ class Watch:
             pass
         return self.execution
 
-    def follow(self, seconds: float = math.inf, *, approval_seconds: float = 0) -> Iterator[JSONObject | None]:
+    def follow(
+        self, seconds: float = math.inf, *, approval_seconds: float = 0
+    ) -> Iterator[JSONObject | None]:
         """Yields each report of progress, and None every second or so, for heartbeats."""
         backlog, self._backlog = self._backlog, []
         yield from backlog
@@ -69,7 +71,11 @@ class Watch:
             connection.close()
         started = time.monotonic()
         while not self.execution.ended:
-            limit = min(seconds, approval_seconds) if self.execution.status == Status.AWAITING_APPROVAL else seconds
+            limit = (
+                min(seconds, approval_seconds)
+                if self.execution.status == Status.AWAITING_APPROVAL
+                else seconds
+            )
             left = started + limit - time.monotonic()
             if left <= 0 or self._is_hopeless():
                 return
@@ -78,7 +84,9 @@ class Watch:
             except Empty:
                 notice = notices.LOOK
             if "outcome" in notice:
-                vars(self.execution).update(notice["outcome"], finished_at=datetime.fromisoformat(notice["at"]))
+                vars(self.execution).update(
+                    notice["outcome"], finished_at=datetime.fromisoformat(notice["at"])
+                )
             elif "progress" not in notice:
                 self._look()
                 yield None

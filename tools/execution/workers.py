@@ -104,7 +104,9 @@ class Worker:
         state = {"seen_at": timezone.now(), "running": self._places.taken}
         with suppress(DatabaseError, InterfaceError), writer.transaction():
             if not WorkerHeartbeat.objects.filter(pk=self.id).update(**state):
-                WorkerHeartbeat.objects.create(pk=self.id, host=socket.gethostname(), pid=os.getpid(), **state)
+                WorkerHeartbeat.objects.create(
+                    pk=self.id, host=socket.gethostname(), pid=os.getpid(), **state
+                )
 
 
 this_worker = cache(Worker)

@@ -64,6 +64,7 @@ class Migration(migrations.Migration):
                 ('logged', models.BooleanField(default=True)),
                 ('delivered', models.BooleanField(default=False)),
                 ('repeat_key', models.CharField(blank=True, max_length=64)),
+                ('request_digest', models.CharField(blank=True, max_length=64)),
                 ('decided_by', models.EmailField(blank=True, max_length=254)),
                 ('error_code', models.CharField(blank=True, max_length=20)),
                 ('error_reason', models.CharField(blank=True, max_length=80)),

@@ -27,9 +27,12 @@ class Parameters:
         self.validator = compile_schema(schema, formats=True)
         self._shape = _Shape(schema, self)
         parts = alternatives(schema, schema, (*BRANCHES, "if", "then", "else"))
-        self._names = dict.fromkeys(name for part in parts for key in ("properties", "required") for name in part.get(key, ()))
+        self._names = dict.fromkeys(
+            name for part in parts for key in ("properties", "required") for name in part.get(key, ())
+        )
         self._open = any(
-            part.get("additionalProperties", part.get("unevaluatedProperties", False)) is not False for part in parts
+            part.get("additionalProperties", part.get("unevaluatedProperties", False)) is not False
+            for part in parts
         )
         patterns = {pattern: {} for part in parts for pattern in part.get("patternProperties", ())}
         self._patterns = compile_schema({"patternProperties": patterns, "additionalProperties": False})
@@ -41,7 +44,9 @@ class Parameters:
         if not isinstance(arguments, dict):
             raise CallError("invalid_arguments", "The arguments must be a JSON object.")
         if problems := self._undeclared(arguments) | problems_with(arguments, self.validator):
-            raise CallError("invalid_arguments", f"Invalid arguments. {join_problems(problems)}", fields=problems)
+            raise CallError(
+                "invalid_arguments", f"Invalid arguments. {join_problems(problems)}", fields=problems
+            )
         return arguments
 
     def _undeclared(self, arguments: JSONObject) -> dict[str, str]:
@@ -50,7 +55,9 @@ class Parameters:
         others = [name for name in arguments if name not in self._names]
         if not problems_with(dict.fromkeys(others), self._patterns):
             return {}
-        hint = f"The parameters are: {', '.join(self._names)[:500]}." if self._names else "This tool takes none."
+        hint = (
+            f"The parameters are: {', '.join(self._names)[:500]}." if self._names else "This tool takes none."
+        )
         return {storable(name[:80]): f"is not a parameter. {hint}" for name in others[:MAX_PROBLEMS]}
 
 
@@ -89,7 +96,9 @@ class _Shape:
 
     @cached_property
     def _items(self) -> "_Shape | None":
-        uniform = (part for part in self._parts if isinstance(part.get("items"), dict) and "prefixItems" not in part)
+        uniform = (
+            part for part in self._parts if isinstance(part.get("items"), dict) and "prefixItems" not in part
+        )
         return next((_Shape(part["items"], self._owner) for part in uniform), None)
 
     @cached_property
@@ -126,7 +135,12 @@ class _Shape:
     def _convert(self, value: JSON) -> JSON:
         if not self._types or TYPES[type(value)] in self._types:
             return value
-        if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 and "integer" in self._types:
+        if (
+            isinstance(value, float)
+            and value.is_integer()
+            and abs(value) < 2**53
+            and "integer" in self._types
+        ):
             return int(value)
         if isinstance(value, str):
             text = value.strip()

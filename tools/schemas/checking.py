@@ -16,7 +16,11 @@ PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")  # The most that every mode
 
 def check_schema(schema: JSONObject, path: str) -> None:
     declared = schema.get("$schema", "http://json-schema.org/draft-07/schema#")
-    if not isinstance(declared, str) or "draft-03" in declared or not validator_for({"$schema": declared}, None):  # type: ignore[arg-type]
+    if (
+        not isinstance(declared, str)
+        or "draft-03" in declared
+        or not validator_for({"$schema": declared}, None)
+    ):  # type: ignore[arg-type]
         raise Invalid.field(path, "$schema must name draft 4, 6, 7, 2019-09 or 2020-12 of JSON Schema.")
     dialect = dialect_of(schema)
     if error := best_match(dialect(dialect.META_SCHEMA).iter_errors(schema)):
@@ -28,10 +32,14 @@ def check_schema(schema: JSONObject, path: str) -> None:
         _check_patterns(part, path)
         for reference in filter(None, map(part.get, ("$ref", "$dynamicRef", "$recursiveRef"))):
             if not str(reference).startswith("#"):
-                raise Invalid.field(path, f"the reference {reference} is remote. Put what it names under $defs.")
+                raise Invalid.field(
+                    path, f"the reference {reference} is remote. Put what it names under $defs."
+                )
             target = resolve(reference, schema)
             if not isinstance(target, bool) and id(target) not in known:
-                raise Invalid.field(path, f"the reference {reference} leads to no schema. Keep them under $defs.")
+                raise Invalid.field(
+                    path, f"the reference {reference} leads to no schema. Keep them under $defs."
+                )
             if any(other is part for other in alternatives(target, schema)):
                 raise Invalid.field(path, f"the reference {reference} only leads back to itself.")
     for keyword in ("$defs", "definitions"):  # Each dialect's own rules look into only one of these.
@@ -58,4 +66,6 @@ def _check_patterns(schema: JSONObject, path: str) -> None:
         try:
             regex.compile(pattern)
         except (regex.error, TypeError, RecursionError, OverflowError) as error:
-            raise Invalid.field(path, f"the pattern {pattern!r:.100} is not a regular expression: {error}.") from None
+            raise Invalid.field(
+                path, f"the pattern {pattern!r:.100} is not a regular expression: {error}."
+            ) from None

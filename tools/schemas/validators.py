@@ -35,7 +35,9 @@ def _search(pattern: str, text: str) -> Any:
 
 
 def _all_different(items: list[JSON]) -> bool:
-    whole = json.loads(json.dumps(items), parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
+    whole = json.loads(
+        json.dumps(items), parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n
+    )
     return len({json.dumps(item, sort_keys=True) for item in whole}) == len(items)
 
 
@@ -68,7 +70,9 @@ def dialect_of(schema: JSONObject) -> Any:
 def compile_schema(schema: JSONObject, *, formats: bool = False) -> Validator:
     # Without `$schema`, a reference to the root cannot switch back to the unbudgeted dialect.
     body = {key: value for key, value in schema.items() if key != "$schema"}
-    return _within_budget(dialect_of(schema))(body, registry=Registry(), format_checker=FORMATS if formats else None)
+    return _within_budget(dialect_of(schema))(
+        body, registry=Registry(), format_checker=FORMATS if formats else None
+    )
 
 
 def problems_with(value: JSON, validator: Validator) -> dict[str, str]:

@@ -37,7 +37,9 @@ def resolve(reference: str, root: JSONObject) -> JSON:
     target: JSON = root
     for step in unquote(reference).split("/")[1:]:
         try:
-            target = target[int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")]
+            target = target[
+                int(step) if isinstance(target, list) else step.replace("~1", "/").replace("~0", "~")
+            ]
         except (LookupError, TypeError, ValueError):
             return None
     return target

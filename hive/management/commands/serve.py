@@ -21,7 +21,9 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--host", default="127.0.0.1")
         parser.add_argument("--port", type=int, default=8000)
-        parser.add_argument("--only", choices=["web", "worker", "beat"], help="Run one part, for several machines.")
+        parser.add_argument(
+            "--only", choices=["web", "worker", "beat"], help="Run one part, for several machines."
+        )
 
     def handle(self, *args: Any, host: str, port: int, only: str | None, **options: Any) -> None:
         parts = {only} if only else {"web", "worker", "beat"}
@@ -32,7 +34,9 @@ class Command(BaseCommand):
         preflight.check_settings()
         with suppress(ValueError, OSError):
             ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-            resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, ceiling) if ceiling > 0 else 10_240, ceiling))
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(OPEN_FILES, ceiling) if ceiling > 0 else 10_240, ceiling)
+            )
 
         supervisor = Supervisor()
         try:
@@ -44,12 +48,16 @@ class Command(BaseCommand):
             link = None
             self._close_database()
             self._start(supervisor, parts, host, port)
-            self.stdout.write(f"Hive is running at {settings.HIVE_URL}" if "web" in parts else f"Hive's {only} is running.")
+            self.stdout.write(
+                f"Hive is running at {settings.HIVE_URL}" if "web" in parts else f"Hive's {only} is running."
+            )
             if link and "web" in parts:
                 self.stdout.write(f"Create the first owner with this one-time link:\n{link}")
             self.stdout.flush()
             supervisor.keep_running()
-            self.stdout.write("Stopping once the running calls have finished. Press Ctrl-C again to stop at once.")
+            self.stdout.write(
+                "Stopping once the running calls have finished. Press Ctrl-C again to stop at once."
+            )
         finally:
             supervisor.stop()
 
