@@ -27,13 +27,13 @@ BUILTIN = Builtin(
     display_name="Code Executor",
     description=(
         "Runs a Python or JavaScript script in a sandbox. Returns `value`, its last expression as JSON, and "
-        "`output`, what it printed. There is no network, no files and no packages, and nothing is kept between "
-        "calls, so put the data in the code. Limits: 30 s and 128 MB. Python is a subset. It can import json, "
-        "math, re, datetime, time, statistics, decimal, csv, collections, itertools, functools, dataclasses, "
-        "random, bisect, copy, base64 and hashlib. It has no yield, del, method decorators or exception "
-        "subclasses, and no io, string, enum, heapq, operator, fractions, uuid, urllib, zoneinfo, numpy or "
-        "pandas. JavaScript is the whole modern language, with console.log, BigInt, URL and TextEncoder, but "
-        "no import, require or Node.js API."
+        "`output`, what it printed. There is no network, no files and no packages, and nothing is kept "
+        "between calls, so put the data in the code. Limits: 30 s and 128 MB. Python is a subset. It can "
+        "import json, math, re, datetime, time, statistics, decimal, csv, collections, itertools, "
+        "functools, dataclasses, random, bisect, copy, base64 and hashlib. It has no yield, del, method "
+        "decorators or exception subclasses, and no io, string, enum, heapq, operator, fractions, uuid, "
+        "urllib, zoneinfo, numpy or pandas. JavaScript is the whole modern language, with console.log, "
+        "BigInt, URL and TextEncoder, but no import, require or Node.js API."
     ),
     parameters={
         "language": {"type": "string", "enum": ["python", "javascript"]},

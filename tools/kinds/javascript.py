@@ -15,7 +15,11 @@ class JavaScriptForm(CodeForm):
 
     def first_code(self, parameters: list[str]) -> str:
         fields = ", ".join(f"{name}: args.{name}" for name in parameters if name.isidentifier())
-        return f"async (args, {{ callTool, context, agent }}) => {{\n  return {{ {fields or 'ok: true'} }};\n}}\n"
+        return (
+            "async (args, { callTool, context, agent }) => {\n  return { "
+            + (fields or "ok: true")
+            + " };\n}\n"
+        )
 
 
 class JavaScriptKind(CodeKind):

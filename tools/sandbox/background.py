@@ -46,8 +46,8 @@ class Background:
         if len(self._waiting) >= MAX_WAITING or self._waiting_bytes + task.size > MAX_WAITING_BYTES:
             raise CallError(
                 "too_large",
-                f"At most {MAX_WAITING:,} requests, of {MAX_WAITING_BYTES // MB} MB in all, may wait at once. "
-                "Await them in batches.",
+                f"At most {MAX_WAITING:,} requests, of {MAX_WAITING_BYTES // MB} MB in all, may wait "
+                "at once. Await them in batches.",
             )
         self._waiting.append(task)
         self._waiting_bytes += task.size

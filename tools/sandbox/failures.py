@@ -10,7 +10,7 @@ MAX_MESSAGE_BYTES = MAX_REPLY_BYTES * 3 // 2  # A request body of that size, in 
 EXHAUSTED = {
     "memory": (
         "out of memory",
-        f"The code ran out of memory: it may use {MAX_CODE_MEMORY_BYTES // MB} MB. Work on less data at a time.",
+        f"The code ran out of memory: it may use {MAX_CODE_MEMORY_BYTES // MB} MB. Work on less data.",
     ),
     "stack": (
         "too much recursion",
@@ -22,7 +22,7 @@ EXHAUSTED = {
     ),
     "process": (
         "sandbox stopped",
-        "The code's sandbox stopped unexpectedly. The code may have run in part, so check before you repeat it.",
+        "The sandbox stopped unexpectedly. The code may have run in part, so check before you repeat it.",
     ),
 }
 

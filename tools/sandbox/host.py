@@ -9,6 +9,7 @@ import re
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
+from math import inf
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
@@ -118,8 +119,8 @@ class Host:
                 return self._secret(name)
             case ["call_tool", str(name), arguments]:
                 return self._call_tool(name, arguments)
-            case ["progress", int(progress) | float(progress), str(status)]:
-                return self.call.report_progress(min(max(progress, 0), 100), status)
+            case ["progress", int(progress) | float(progress), str(status)] if -inf < progress < inf:
+                return self.call.report_progress(progress, status)
             case ["metadata", dict(values)]:
                 _check_size("Metadata", self.call.metadata | values)
                 return self.call.metadata.update(values)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Any
+from typing import Any, TypeGuard
 
 import pydantic_monty as monty
 
@@ -26,6 +26,8 @@ PRELUDE, TOOL_PRELUDE = (GUEST / "prelude.txt").read_text(encoding="utf-8").spli
 AUTHORS_FILE = "<python-input-1>"  # Monty numbers what it is fed, and the prelude comes first.
 DEFINES_RUN = re.compile(r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\(", re.MULTILINE)
 LIMITS = monty.ResourceLimits(max_memory=MAX_CODE_MEMORY_BYTES, max_suspensions=2**31)
+CHECK_LIMITS = monty.ResourceLimits(max_feed_duration_secs=0.1)  # A save holds the database's write lock.
+MAX_CHECKED_IMPORTS = 50
 
 Paused = monty.FunctionSnapshot | monty.NameLookupSnapshot | monty.FutureSnapshot
 Resume = Callable[[], monty.SyncSnapshot]
@@ -57,9 +59,9 @@ class MontyHelper(Helper):
         self._resources.close()
 
     @contextmanager
-    def session(self) -> Iterator[monty.MontySession]:
+    def session(self, limits: monty.ResourceLimits = LIMITS) -> Iterator[monty.MontySession]:
         try:
-            with self._pool.checkout(limits=LIMITS, os_policy={"sleep": "call_host"}) as session:
+            with self._pool.checkout(limits=limits, os_policy={"sleep": "call_host"}) as session:
                 yield session
         except (monty.MontyRuntimeError, monty.MontySyntaxError) as error:
             failure = _failure(error)
@@ -80,14 +82,19 @@ class Python(Language[MontyHelper]):
     pool = Pool(MontyHelper)
 
     def _check(self, helper: MontyHelper, code: str) -> None:
-        """Runs the top level as far as its first request to Hive, which also finds a missing module."""
-        with helper.session() as session, helper.computing():
-            session.feed_run("pass")  # In the prelude's place.
-            paused = session.feed_start(code, print_callback=lambda stream, text: None)
-            while (
-                isinstance(paused, monty.FunctionSnapshot) and paused.is_os_function and not _sleeps(paused)
-            ):
-                paused = paused.resume_auto()
+        """Runs the top level for a moment, or until it needs Hive. That also finds a missing module."""
+        try:
+            with helper.session(LIMITS | CHECK_LIMITS) as session:
+                session.feed_run("pass")  # In the prelude's place.
+                paused = session.feed_start(code, print_callback=lambda stream, text: None)
+                for _ in range(MAX_CHECKED_IMPORTS):
+                    if not _asks_for_file(paused):
+                        break
+                    paused = paused.resume_auto()
+        except Thrown as thrown:
+            if thrown.name != "TimeoutError":
+                raise
+            helper.reusable = False
         if not DEFINES_RUN.search(code):
             raise Thrown(
                 "NameError", "the code must define a function `run(args)` at its top level.", "", None
@@ -208,8 +215,13 @@ def report_progress(progress: float, status: str = "") -> JSON:
 QUESTIONS: dict[str, Callable[..., JSON]] = {"get_secret": get_secret, "report_progress": report_progress}
 
 
-def _sleeps(paused: monty.FunctionSnapshot) -> bool:
-    return paused.function_name.endswith(".sleep")
+def _asks_for_file(paused: monty.SyncSnapshot) -> TypeGuard[monty.FunctionSnapshot]:
+    """As an import of a module that Monty lacks does."""
+    return (
+        isinstance(paused, monty.FunctionSnapshot)
+        and paused.is_os_function
+        and "sleep" not in paused.function_name
+    )
 
 
 def _failure(error: monty.MontyRuntimeError | monty.MontySyntaxError) -> Thrown | CallError:
@@ -218,7 +230,8 @@ def _failure(error: monty.MontyRuntimeError | monty.MontySyntaxError) -> Thrown 
         return exhausted("memory" if name == "MemoryError" else "stack")
     frames = [frame for frame in error.traceback() if frame.filename == AUTHORS_FILE]
     lines = [
-        f"  Line {frame.line}, in {frame.function_name or '<module>'}\n    {(frame.source_line or '').strip()}"
+        f"  Line {frame.line}, in {frame.function_name or '<module>'}\n"
+        f"    {(frame.source_line or '').strip()}"
         for frame in frames
     ]
     stack = "\n".join(["Traceback (most recent call last):", *lines, error.display("type-msg")])

@@ -57,8 +57,8 @@ class ConversationState:
                 if _differs(self._seen, stored, key):
                     raise CallError(
                         "tool_error",
-                        f"The runtime parameter {key!r} was changed by another tool while this one was changing "
-                        "it, so nothing was saved. Await the tools that write it first.",
+                        f"The runtime parameter {key!r} was changed by another tool while this one was "
+                        "changing it, so nothing was saved. Await the tools that write it first.",
                         reason="conflicting update",
                     )
                 if key in values:

@@ -155,14 +155,13 @@
     }
   }
 
-  // The code starts on the first line, so that its line numbers are the author's.
+  // Returns what evaluates the code, which starts on the first line so that its line numbers are the author's.
   function compile(code) {
     let end = code.length;
     while (/[\s;]/.test(code[end - 1] ?? "")) end--;
-    const isStatement = /^\s*(const|let|var|import|export|return|module\.exports)\b/.test(code);
-    const tool = !isStatement && evaluate(`(${code.slice(0, end)}\n)`);
-    if (typeof tool === "function") return tool;
-    throw new SyntaxError("the code must be one function, such as `async (args) => { … }`.");
+    const opening = code.slice(/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/.exec(code)[0].length);
+    if (/^(async\b|function\b|\(|[\w$]+\s*=>)/.test(opening)) return evaluate(`() => (${code.slice(0, end)}\n)`);
+    throw new SyntaxError("the code must be one function, such as `async (args) => { … }`, with any helpers inside it.");
   }
 
   async function run(job) {
@@ -170,7 +169,7 @@
     if (job.mode === "check") return void compile(job.code);
     const given = toolkit(job);
     Object.assign(globalThis, given);
-    const returned = compile(job.code)(job.arguments, Object.assign(given, { fetch: (...args) => fetch(...args) }));
+    const returned = compile(job.code)()(job.arguments, Object.assign(given, { fetch: (...args) => fetch(...args) }));
     return /Generator$/.test(returned?.[Symbol.toStringTag]) ? stream(returned) : returned;
   }
 
@@ -196,6 +195,7 @@
       }
     }
   }
+  const missing = (value) => ["undefined", "function", "symbol"].includes(typeof value);
   const fail = (error) => end(() => { throw error; });
 
   return (job) => {
@@ -206,8 +206,4 @@
       fail(error);
     }
   };
-
-  function missing(value) {
-    return ["undefined", "function", "symbol"].includes(typeof value);
-  }
 })();
