@@ -93,6 +93,16 @@ class Server:
     def create_user(self, email="owner@example.com", *options):
         return Api(self.url, self.manage("create_user", email, *options).stdout.splitlines()[-1])
 
+    def sign_in(self, email="owner@example.com"):
+        """A session for pages."""
+        script = (
+            "from django.test import Client; from hive.workspaces.models import User; client = Client(); "
+            f"client.force_login(User.objects.get(email={email!r})); print(client.cookies['sessionid'].value)"
+        )
+        session = requests.Session()
+        session.cookies["sessionid"] = self.manage("shell", "-v0", "-c", script).stdout.split()[-1]
+        return session
+
 
 def is_running(process):
     with suppress(psutil.NoSuchProcess):
