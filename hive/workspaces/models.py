@@ -73,6 +73,16 @@ class ApiToken(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class Invitation(models.Model):
+    """It stands on its sender's membership, and so ends with that."""
+
+    sender = models.ForeignKey(Membership, models.CASCADE, related_name="+")
+    email = models.EmailField()
+    role = models.CharField(max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
 class AuditEvent(models.Model):
     workspace = models.ForeignKey(Workspace, models.CASCADE, related_name="+")
     actor = models.EmailField()
@@ -85,3 +95,6 @@ class AuditEvent(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["workspace", "-id"], name="audit_by_workspace")]
+
+    def note_for(self, reader: Membership) -> str:
+        return self.note if self.private_to_id in (None, reader.user_id) else ""

@@ -1,19 +1,20 @@
 """What every page's view is made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Protocol, overload
 
 from django.contrib.auth.views import redirect_to_login
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRedirect, reswap, trigger_client_event
 from django_htmx.middleware import HtmxDetails
 
-from hive.common.errors import NotFound, Problem
+from hive.common.errors import Conflict, Forbidden, Invalid, NotFound, Problem
 from hive.workspaces.changes import require_role
 from hive.workspaces.models import Membership, Role, User
 
@@ -48,7 +49,7 @@ def member_view(view: Handler | None = None, /, *, role: str = Role.VIEWER, writ
             if not request.user.is_authenticated:
                 return sign_in_first(request)
             if not request.memberships:
-                return go_to(request, "/workspaces/new")
+                raise Forbidden("You are in no workspace. Open your invitation link, or ask an admin for one.")
             request.member = _acting_membership(request)
             require_role(request.member, role, "open this page")
             if request.method not in SAFE_METHODS:
@@ -77,8 +78,12 @@ def _acting_membership(request: MemberRequest) -> Membership | None:
     if member is None:
         raise NotFound("You are no longer a member of the workspace that this page shows.")
     if member != current and request.method not in SAFE_METHODS:
-        request.session["workspace"] = member.workspace_id
+        switch_to(request, member)
     return member
+
+
+def switch_to(request: HttpRequest, member: Membership) -> None:
+    request.session["workspace"] = member.workspace_id
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -126,3 +131,17 @@ def problem_response(request: HttpRequest, problem: Problem) -> HttpResponse:
     title, shape = PROBLEM_HEADINGS.get(problem.status, ("That did not work", "warning"))
     context = {"title": title, "shape": shape, "message": problem.message}
     return render(request, "ui/problem.html", context, status=problem.status)
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    """A form's data: None leaves it unbound."""
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def problems_on(form: BaseForm) -> Iterator[None]:
+    """Input that an operation refuses goes back on its form, and the view carries on to show it."""
+    try:
+        yield
+    except (Invalid, Conflict) as problem:
+        add_problem(form, problem)

@@ -1,7 +1,55 @@
 """How people sign in. hive.settings takes all of these."""
 
+import environ
+
+_env = environ.Env()
+
 AUTH_USER_MODEL = "workspaces.User"
-LOGIN_URL = "/sign-in"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "/sign-in"
+LOGIN_REDIRECT_URL = "/"
 CSRF_FAILURE_VIEW = "hive.workspaces.views.session.csrf_failure"
-SIGN_IN_APPS: list[str] = []
-SIGN_IN_MIDDLEWARE = ["hive.workspaces.middleware.PageMiddleware"]
+
+SIGN_IN_APPS = ["allauth", "allauth.account", "allauth.mfa"]
+SIGN_IN_MIDDLEWARE = [
+    "allauth.account.middleware.AccountMiddleware",
+    "hive.workspaces.middleware.PageMiddleware",
+]
+
+ACCOUNT_ADAPTER = "hive.workspaces.adapters.account.AccountAdapter"
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+MFA_ADAPTER = "hive.workspaces.adapters.two_factor.TwoFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Hive"
+MFA_TOTP_TOLERANCE = 1  # A code typed as it changes still counts.
+
+# HTTPS means that a proxy stands in front. Counting by its address would throttle everyone together.
+ALLAUTH_TRUSTED_PROXY_COUNT = int(_env.str("HIVE_URL", "").startswith("https:"))
+
+HIVE_OIDC_ISSUER = _env.str("HIVE_OIDC_ISSUER", "").strip().rstrip("/")
+HIVE_OIDC_NAME = _env.str("HIVE_OIDC_NAME", "").strip() or "single sign-on"
+HIVE_OIDC_TRUST_EMAIL = _env.bool("HIVE_OIDC_TRUST_EMAIL", False)
+if HIVE_OIDC_ISSUER:  # Only then is that part of allauth worth its memory.
+    SIGN_IN_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    SOCIALACCOUNT_ADAPTER = "hive.workspaces.adapters.single_sign_on.SingleSignOnAdapter"
+    SOCIALACCOUNT_PROVIDERS = {
+        "openid_connect": {
+            "OAUTH_PKCE_ENABLED": True,
+            "APP": {
+                "provider_id": "oidc",
+                "name": HIVE_OIDC_NAME,
+                "client_id": _env.str("HIVE_OIDC_CLIENT_ID").strip(),
+                "secret": _env.str("HIVE_OIDC_CLIENT_SECRET").strip(),
+                "settings": {"server_url": f"{HIVE_OIDC_ISSUER}/.well-known/openid-configuration"},
+            },
+        }
+    }

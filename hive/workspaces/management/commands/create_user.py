@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.db import transaction
+
+from hive.common.errors import Problem
+from hive.workspaces.accounts import clean_email, create_token, enrol, slug_of
+from hive.workspaces.changes import audit
+from hive.workspaces.models import Membership, Role
+from hive.workspaces.passwords import BY_COMMAND, password_link
+
+
+class Command(BaseCommand):
+    help = "Creates a user and a workspace if need be. Prints a link to set a password, then an API token."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("email")
+        parser.add_argument("--role", choices=Role.values, help="owner, or the role that they already have")
+        parser.add_argument("--workspace", default="default")
+
+    def handle(self, *args: Any, email: str, role: str | None, workspace: str, **options: Any) -> None:
+        call_command("migrate", verbosity=0, skip_checks=True)  # It may run before the first serve.
+        try:
+            with transaction.atomic():
+                member = self._enrol(clean_email(email), role, workspace)
+                token = create_token("Command line", by=member)
+        except Problem as problem:
+            raise CommandError(problem.message) from None
+        self.stdout.write(f"{member.user.email} has the role {member.role} in {member.workspace.name}.")
+        self.stdout.write(f"Set a password: {password_link(member.user, BY_COMMAND)}")
+        self.stdout.write(f"API token:\n{token}")
+
+    def _enrol(self, email: str, role: str | None, workspace: str) -> Membership:
+        members = Membership.objects.filter(workspace__slug=slug_of(workspace))
+        old_role = members.filter(user__email=email).values_list("role", flat=True).first()
+        member = enrol(email, workspace=workspace, role=role or old_role or Role.OWNER)
+        if old_role == Role.OWNER and not members.filter(role=Role.OWNER).exists():
+            raise CommandError(f"{email} is the last owner. Make someone else an owner first.")
+        if member.role != old_role:
+            action = "role.changed" if old_role else "member.joined"
+            audit(member, action, email, f"As {member.role}, by the create_user command.")
+        return member
