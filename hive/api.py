@@ -21,6 +21,7 @@ ROUTERS = [
     "tools.api.tools.router",
     "tools.api.secrets.router",
     "agents.api.agents.router",
+    "hive.workspaces.api.router",
 ]
 
 api = NinjaAPI(title="Hive", version=__version__, urls_namespace="api", auth=MemberToken())

@@ -9,5 +9,7 @@ def audit_events(search: str = "", *, by: Membership) -> QuerySet[AuditEvent]:
     require_role(by, Role.ADMIN, "read the audit trail")
     events = AuditEvent.objects.filter(workspace_id=by.workspace_id).order_by("-pk")
     for word in search.replace("\0", "").split()[:10]:
-        events = events.filter(Q(actor__icontains=word) | Q(action__icontains=word) | Q(target__icontains=word))
+        events = events.filter(
+            Q(actor__icontains=word) | Q(action__icontains=word) | Q(target__icontains=word)
+        )
     return events

@@ -14,7 +14,10 @@ def _new_password() -> forms.PasswordInput:
 
 class PasswordForm(forms.Form):
     password = forms.CharField(
-        strip=False, widget=_new_password(), validators=[validate_password], help_text="At least 10 characters."
+        strip=False,
+        widget=_new_password(),
+        validators=[validate_password],
+        help_text="At least 10 characters.",
     )
     again = forms.CharField(label="Repeat the password", strip=False, widget=_new_password())
 

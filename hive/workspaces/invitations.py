@@ -75,7 +75,9 @@ def accept_invitation(token: str, *, user: User | None = None, password: str | N
         if user is None:
             # Whoever sent the link has seen it too, so it never opens an account that exists.
             if User.objects.filter(email=invitation.email).exists():
-                raise Conflict(f"{invitation.email} already has an account. Sign in, then open this link again.")
+                raise Conflict(
+                    f"{invitation.email} already has an account. Sign in, then open this link again."
+                )
             user = new_user(invitation.email, password)
         elif user.email != invitation.email:
             raise Forbidden(f"This invitation is for {invitation.email}. Sign out, then open it again.")
@@ -83,5 +85,10 @@ def accept_invitation(token: str, *, user: User | None = None, password: str | N
             workspace_id=invitation.sender.workspace_id, user=user, defaults={"role": invitation.role}
         )
         invitation.delete()
-        audit(member, "member.joined", user.email, f"As {member.role}, invited by {invitation.sender.user.email}.")
+        audit(
+            member,
+            "member.joined",
+            user.email,
+            f"As {member.role}, invited by {invitation.sender.user.email}.",
+        )
     return member

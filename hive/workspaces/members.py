@@ -1,5 +1,6 @@
 """Who is in a workspace, and in which role."""
 
+from django.db import transaction
 from django.db.models import QuerySet
 
 from hive.common.errors import Conflict, Invalid, NotFound
@@ -111,3 +112,18 @@ def vouch(member_id: int, vouched: bool, *, by: Membership) -> None:
             member.vouched_for = vouched
             member.save(update_fields=["vouched_for"])
             audit(by, "member.vouched" if vouched else "member.unvouched", member.user.email)
+
+
+@transaction.atomic
+def change_member(
+    member_id: int,
+    *,
+    role: str | None = None,
+    vouched_for: bool | None = None,
+    transfer_to: int | None = None,
+    by: Membership,
+) -> None:
+    """Whatever is None stays as it is."""
+    if vouched_for is not None:
+        vouch(member_id, vouched_for, by=by)
+    change_role(member_id, role or find_member(member_id, by=by).role, transfer_to=transfer_to, by=by)

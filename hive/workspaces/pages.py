@@ -49,7 +49,9 @@ def member_view(view: Handler | None = None, /, *, role: str = Role.VIEWER, writ
             if not request.user.is_authenticated:
                 return sign_in_first(request)
             if not request.memberships:
-                raise Forbidden("You are in no workspace. Open your invitation link, or ask an admin for one.")
+                raise Forbidden(
+                    "You are in no workspace. Open your invitation link, or ask an admin for one."
+                )
             request.member = _acting_membership(request)
             require_role(request.member, role, "open this page")
             if request.method not in SAFE_METHODS:

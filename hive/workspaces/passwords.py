@@ -23,7 +23,9 @@ def _tokens(issuer: str) -> PasswordResetTokenGenerator:
 
 
 def password_link(user: User, issuer: str) -> str:
-    return settings.HIVE_URL + reverse("password_set", args=[user.pk, issuer, _tokens(issuer).make_token(user)])
+    return settings.HIVE_URL + reverse(
+        "password_set", args=[user.pk, issuer, _tokens(issuer).make_token(user)]
+    )
 
 
 def mail_password_link(email: str) -> None:

@@ -9,7 +9,11 @@ sign_in = [
     path("sign-in/code", allauth_view("mfa.base.views.authenticate"), name="mfa_authenticate"),
     path("sign-in/inactive", allauth_view("account.views.account_inactive"), name="account_inactive"),
     path("sign-in/oidc", entrance.single_sign_on, name="single_sign_on"),
-    path("sign-in/<slug:provider_id>/callback", entrance.single_sign_on_callback, name="openid_connect_callback"),
+    path(
+        "sign-in/<slug:provider_id>/callback",
+        entrance.single_sign_on_callback,
+        name="openid_connect_callback",
+    ),
     path("sign-out", allauth_view("account.views.logout"), name="account_logout"),
     path("session", session.session_state, name="session_state"),
     path("setup/<token>", entrance.first_owner, name="first_owner"),
@@ -50,7 +54,9 @@ team = [
     path("settings/members/<int:member_id>/remove", members.member_remove, name="member_remove"),
     path("settings/members/<int:member_id>/vouch", members.member_vouch, name="member_vouch"),
     path("settings/members/<int:member_id>/reset-link", members.member_reset_link, name="member_reset_link"),
-    path("settings/invitations/<int:invitation_id>/revoke", members.invitation_revoke, name="invitation_revoke"),
+    path(
+        "settings/invitations/<int:invitation_id>/revoke", members.invitation_revoke, name="invitation_revoke"
+    ),
     path("settings/audit", audit.audit_trail, name="audit_trail"),
 ]
 

@@ -44,7 +44,9 @@ def confirmation_send(request: MemberRequest) -> HttpResponse:
 def email_confirm(request: MemberRequest, token: str) -> HttpResponse:
     """It takes both the mailbox and the sign-in, so a mail scanner confirms nothing."""
     try:
-        email = TimestampSigner(salt=CONFIRMATION_SALT).unsign_object(token, max_age=settings.PASSWORD_RESET_TIMEOUT)
+        email = TimestampSigner(salt=CONFIRMATION_SALT).unsign_object(
+            token, max_age=settings.PASSWORD_RESET_TIMEOUT
+        )
     except BadSignature:
         email = None
     if email != request.user.email:
