@@ -1,3 +1,10 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from agents.views import approvals
+
+urlpatterns = [
+    path("approvals", approvals.approval_list, name="approval_list"),
+    path("approvals/count", approvals.approval_count, name="approval_count"),
+    path("approvals/news", approvals.approval_news, name="approval_news"),
+    path("approvals/<slug:execution_id>/decide", approvals.approval_decide, name="approval_decide"),
+]
