@@ -20,6 +20,7 @@ ROUTERS = [
     "agents.api.calls.router",
     "tools.api.tools.router",
     "tools.api.secrets.router",
+    "tools.api.files.router",
     "agents.api.agents.router",
     "hive.workspaces.api.router",
 ]

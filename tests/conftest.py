@@ -21,6 +21,8 @@ from tests.support.postgres import Postgres
 from tests.support.server import Server
 from tests.support.upstream import Upstream
 
+pytest_plugins = ["tests.support.databases", "tests.support.mariadb"]
+
 hypothesis_settings.register_profile(
     "hive", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -52,6 +52,17 @@ class Deadline:
         self.check()
 
     @contextmanager
+    def holding(self, turns: threading.Semaphore, advice: str) -> Iterator[None]:
+        """Wait for a turn, or raise the deadline's error with `advice`."""
+        while not turns.acquire(timeout=min(self.remaining(), 0.5)):
+            if self.passed:
+                raise self.error(advice)
+        try:
+            yield
+        finally:
+            turns.release()
+
+    @contextmanager
     def interrupting(self, interrupt: Callable[[], object]) -> Iterator[None]:
         """Call `interrupt` from another thread if the deadline passes inside the block.
 

@@ -3,10 +3,12 @@ from dataclasses import dataclass, field
 from hive.common.jsontext import JSONObject
 from tools.kinds.base import Definition, Hints, Runner
 
+READ_ONLY = Hints(read_only=True)
+
 
 @dataclass(frozen=True)
 class Builtin:
-    """A tool that every workspace has. Its module names it `BUILTIN`, and imports heavy libraries in `run`."""
+    """A tool that every workspace has. Its module names it `BUILTIN`, and imports nothing heavy."""
 
     name: str
     display_name: str
@@ -14,7 +16,7 @@ class Builtin:
     parameters: JSONObject
     run: Runner
     required: list[str] = field(default_factory=list)
-    hints: Hints = Hints(read_only=True)
+    hints: Hints = READ_ONLY
     timeout_seconds: float = 30
 
     @property

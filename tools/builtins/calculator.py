@@ -17,13 +17,13 @@ BUILTIN = Builtin(
         "results have 15 significant digits. Operators: + - * / // mod, ^ or ** for powers, ! for "
         "factorials, and percentages (15% of 200, 200 + 15%). Constants: pi, e, tau. Functions: abs, round, "
         "floor, ceil, trunc, min, max, sum, mean, median, sqrt, cbrt, pow, exp, ln, log (natural, or "
-        "log(x, base)), log2, log10, factorial, comb, perm, gcd, lcm, hypot, degrees, radians, and in radians "
-        "sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh."
+        "log(x, base)), log2, log10, factorial, comb, perm, gcd, lcm, hypot, degrees, radians, and, in "
+        "radians, sin, cos, tan, asin, acos, atan, atan2, sinh, cosh, tanh."
     ),
     parameters={
         "expression": {
             "type": "string",
-            "description": "Such as (1200 * 1.07^5) / 12. Write numbers without thousands separators or units.",
+            "description": "Such as (1200 * 1.07^5) / 12. Leave out thousands separators and units.",
             "minLength": 1,
             "maxLength": 2000,
         }

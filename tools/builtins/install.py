@@ -10,7 +10,7 @@ from hive.workspaces.changes import changing
 from hive.workspaces.models import Workspace
 from tools.builtins.kind import NAMES, builtin_named
 from tools.kinds.base import Definition
-from tools.models import Tool, ToolVersion, Visibility
+from tools.models import Grant, Tool, ToolVersion, Visibility
 
 
 def ensure_builtins(workspace_id: int) -> None:
@@ -22,10 +22,14 @@ def ensure_builtins(workspace_id: int) -> None:
             tool.revision += 1
             tool.save()
             number = tool.current.number + 1 if tool.current else 1
+            grants = (
+                list(tool.current.grants.values("secret_name", "host", "given_by_id")) if tool.current else []
+            )
             tool.current = ToolVersion.objects.create(
                 workspace_id=workspace_id, tool=tool, number=number, **asdict(definition)
             )
             tool.save(update_fields=["current"])
+            Grant.objects.bulk_create(Grant(version=tool.current, **grant) for grant in grants)
 
 
 def _outdated(workspace_id: int) -> list[tuple[Tool, Definition]]:

@@ -7,6 +7,9 @@ from tools.kinds.base import Definition, Hints, Kind, Runner
 NAMES = [
     "calculator",
     "code_executor",
+    "file_reader",
+    "file_writer",
+    "web_search",
 ]
 
 

@@ -16,6 +16,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='SearchSettings',
+            fields=[
+                ('workspace', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='workspaces.workspace')),
+                ('provider', models.CharField(max_length=10)),
+                ('url', models.CharField(blank=True, max_length=500)),
+                ('key_secret', models.CharField(blank=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
             name='WorkerHeartbeat',
             fields=[
                 ('id', models.CharField(max_length=32, primary_key=True, serialize=False)),
@@ -167,7 +176,12 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=255)),
+                ('is_upload', models.BooleanField(default=True)),
+                ('agent_id', models.CharField(blank=True, max_length=32)),
+                ('agent_name', models.CharField(blank=True, max_length=100)),
+                ('is_database', models.BooleanField(default=False)),
                 ('size', models.PositiveIntegerField()),
+                ('digest', models.CharField(max_length=64)),
                 ('updated_at', models.DateTimeField(auto_now=True)),
                 ('content', models.BinaryField()),
                 ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),

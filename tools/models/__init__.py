@@ -1,5 +1,6 @@
 from tools.models.executions import CallCount, Execution, RuntimeParams, Source, Status, WorkerHeartbeat
 from tools.models.files import File
+from tools.models.search import SearchSettings
 from tools.models.secrets import Grant, Secret, Variable
 from tools.models.tools import Tool, ToolVersion, Visibility
 
@@ -9,6 +10,7 @@ __all__ = [
     "File",
     "Grant",
     "RuntimeParams",
+    "SearchSettings",
     "Secret",
     "Source",
     "Status",

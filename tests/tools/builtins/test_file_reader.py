@@ -1,0 +1,147 @@
+import io
+import zipfile
+from datetime import datetime
+
+import docx
+import openpyxl
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+from hive.common import jsontext
+from tools.builtins.reading.documents import read_document
+from tools.deadlines import Deadline
+from tools.errors import CallError
+from tools.files import upload_file
+from tools.limits import MAX_RESULT_BYTES
+
+
+@pytest.fixture
+def read(team):
+    def read(name, content=None, **arguments):
+        if content is not None:
+            upload_file(name, content, by=team.owner.membership)
+        execution = team.run("file_reader", {"name": name, **arguments})
+        return execution["result"] or execution["error"]
+
+    return read
+
+
+def saved(save):
+    save(buffer := io.BytesIO())
+    return buffer.getvalue()
+
+
+def pdf(*texts, password=None, repeat=1):
+    writer = PdfWriter()
+    for text in texts:
+        page = writer.add_blank_page(200, 200)
+        font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+        entry = DictionaryObject({NameObject(key): NameObject(value) for key, value in font.items()})
+        page[NameObject("/Resources")] = DictionaryObject(
+            {NameObject("/Font"): DictionaryObject({NameObject("/F1"): entry})}
+        )
+        stream = DecodedStreamObject()
+        stream.set_data(f"BT /F1 12 Tf 10 100 Td ({text}) Tj ET\n".encode() * repeat)
+        page.replace_contents(stream.flate_encode())
+    if password:
+        writer.encrypt(password)
+    return saved(writer.write)
+
+
+def test_text_comes_whole_over_its_pages(read):
+    text = "".join(f"Line {number} – café\n" for number in range(3000))
+    first = read("NOTES.MD", text.replace("\n", "\r\n").encode("utf-16"))
+    assert (first["page"], first["pages"]) == (1, 2)
+    assert first["text"] + read("notes.md", page=2)["text"] == text
+    assert "The last is 2" in read("NOTES.MD", page=3)["message"]
+
+
+def test_a_long_csv_comes_in_pages_of_whole_rows(read):
+    content = "id,name\n" + "".join(f"{number},Jar {number}\n" for number in range(100_000))
+    first = read("jars.csv", content.encode())
+    assert (first["total_rows"], first["rows"][0]) == (100_000, {"id": "0", "name": "Jar 0"})
+    assert read("jars.csv", page=2)["rows"][0]["id"] == str(len(first["rows"]))
+    assert read("jars.csv", page=first["pages"])["rows"][-1]["id"] == "99999"
+
+
+def test_no_page_passes_the_limit_of_a_result(team):
+    for name, text in [("one.json", "\1" * 2_000_000), ("cell.csv", "a,b\n1,2\n3," + "🐝" * 500_000)]:
+        document = read_document(upload_file(name, text.encode(), by=team.owner.membership)[0], Deadline(30))
+        pages = [document.page(number) for number in range(1, len(document.pages) + 1)]
+        assert max(len(jsontext.dumps(page).encode()) for page in pages) < MAX_RESULT_BYTES / 2
+        assert sum(page.get("text", "").count(text[-1]) for page in pages) == text.count(text[-1])
+
+
+def test_pdf_text_is_marked_with_its_pages(read):
+    assert read("a.pdf", pdf("Honey", "Wax"))["text"] == "[PDF page 1]\nHoney\n\n[PDF page 2]\nWax"
+
+
+def test_word_tables_stay_in_their_place(read):
+    document = docx.Document()
+    document.add_heading("Stock", 1)
+    table = document.add_table(2, 2)
+    for cell, text in zip(table._cells, ["Item", "Count", "Jar | large", "5"], strict=True):
+        cell.text = text
+    document.add_paragraph("Order more", "List Bullet")
+    expected = "# Stock\n\n| Item | Count |\n| --- | --- |\n| Jar \\| large | 5 |\n\n- Order more"
+    assert read("stock.docx", saved(document.save))["text"] == expected
+
+
+def test_each_sheet_of_a_workbook_has_its_pages(read):
+    book = openpyxl.Workbook()
+    for row in (
+        ["Stock in January"],
+        [],
+        ["item", "day", "count"],
+        ["Jar", datetime(2027, 1, 2), "=2+3"],
+        ["Lid"],
+    ):
+        book.active.append(row)
+    book.create_sheet("Empty")
+    prices = book.create_sheet("Prices")
+    prices.append(["price"])
+    prices.append([0.1 + 0.2])
+    first = read("stock.XLSX", saved(book.save))
+    assert first["title"] == "Stock in January"
+    assert first["rows"] == [
+        {"item": "Jar", "day": "2027-01-02", "count": "=2+3"},
+        {"item": "Lid", "day": None, "count": None},
+    ]
+    assert first["sheets"] == [{"name": "Sheet", "first_page": 1}, {"name": "Prices", "first_page": 2}]
+    assert read("stock.XLSX", page=2)["rows"] == [{"price": 0.3}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("locked.pdf", pdf("Honey", password="secret"), "password"),
+        ("scan.pdf", pdf(""), "scan"),
+        ("cut.xlsx", b"PK\3\4 and no more", "damaged"),
+        ("photo.png", b"\x89PNG\r\n\x1a\n\0\0", "not text"),
+        ("open.csv", b'a,b\n1,"2\n3,4\n', "line 2"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_names_the_cause(read, name, content, cause):
+    assert cause in read(name, content)["message"]
+
+
+def test_a_compressed_bomb_is_refused(read):
+    def write(buffer):
+        with (
+            zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+            archive.open("word/document.xml", "w") as member,
+        ):
+            for _ in range(210):
+                member.write(bytes(1024 * 1024))
+
+    assert read("bomb.docx", saved(write))["code"] == "too_large"
+    assert read("bomb.pdf", pdf(" " * 1000, repeat=100_000))["code"] == "too_large"
+
+
+def test_a_slow_file_stops_at_the_deadline(team):
+    file, _ = upload_file("slow.pdf", pdf("Honey", repeat=500_000), by=team.owner.membership)
+    with pytest.raises(CallError) as failure:
+        read_document(file, Deadline(0.5))
+    assert failure.value.code == "timeout"

@@ -1,0 +1,63 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tools.builtins.reading.helper import pages_of
+
+CLEAN = "item,price,note\nJar,4.50,café\nLid,1.20,\nWax,9.00,£9\n"
+
+
+def table(content):
+    [page] = pages_of(content if isinstance(content, bytes) else content.encode(), ".csv")
+    return [page["columns"], *page["rows"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace("\n", "\n\n,,\n"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "Stock report\n\n" + CLEAN,
+        "Stock report,,\nJanuary,,\n,,\n" + CLEAN,
+        "Stock, as of January\n" + CLEAN.replace(",", ";"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(content):
+    assert table(content) == [line.split(",") for line in CLEAN.splitlines()]
+
+
+def test_decimal_commas_are_not_separators():
+    assert table("a;b\n1,5;2,5\n3,5;4,5\n") == [["a", "b"], ["1,5", "2,5"], ["3,5", "4,5"]]
+
+
+def test_one_column_keeps_its_header_and_commas():
+    assert table("item\nJar\nLid, large\nWax\n") == [["item"], ["Jar"], ["Lid, large"], ["Wax"]]
+
+
+def test_no_cell_is_lost_to_a_missing_or_repeated_name():
+    assert table(",a,a\n1,2,3\n4,5,6,7\n8,9,10\n")[:3] == [
+        ["column_1", "a", "a_2", "column_4"],
+        ["1", "2", "3", ""],
+        ["4", "5", "6", "7"],
+    ]
+
+
+CELLS = st.text('a1 ,;|"\né', max_size=6).map(lambda text: f"x{text}x")
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.lists(CELLS, min_size=3, max_size=3), max_size=5), st.sampled_from(",;\t"))
+def test_written_rows_are_read_back(rows, separator):
+    csv.writer(buffer := io.StringIO(), delimiter=separator).writerows([["a", "b", "c"], *rows])
+    assert table(buffer.getvalue()) == [["a", "b", "c"], *rows]

@@ -1,0 +1,3 @@
+from tools.kinds.database.kind import DatabaseKind
+
+__all__ = ["DatabaseKind"]
