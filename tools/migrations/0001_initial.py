@@ -124,6 +124,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Draft',
+            fields=[
+                ('id', models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ('revision', models.PositiveIntegerField(null=True)),
+                ('touched', models.BooleanField(default=False)),
+                ('edition', models.PositiveIntegerField(default=0)),
+                ('updated_at', models.DateTimeField(auto_now=True)),
+                ('raw_schema', models.BooleanField(default=False)),
+                ('last_test', models.CharField(blank=True, max_length=32)),
+                ('problem', hive.common.fields.JSONTextField(null=True)),
+                ('base', hive.common.fields.JSONTextField(default=dict)),
+                ('fields', hive.common.fields.JSONTextField(default=dict)),
+                ('typed', hive.common.fields.JSONTextField(default=dict)),
+                ('shelved', hive.common.fields.JSONTextField(default=dict)),
+                ('cases', hive.common.fields.JSONTextField(default=list)),
+                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='workspaces.membership')),
+                ('tool', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tools.tool')),
+            ],
+        ),
+        migrations.CreateModel(
             name='ToolVersion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -205,6 +225,25 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('workspace', 'name'), name='one_secret_a_name')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Case',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('should_succeed', models.BooleanField(default=True)),
+                ('error_code', models.CharField(blank=True, max_length=20)),
+                ('max_latency_ms', models.PositiveIntegerField(null=True)),
+                ('checks', hive.common.fields.JSONTextField(default=list)),
+                ('last_run', hive.common.fields.JSONTextField(null=True)),
+                ('context', hive.common.fields.JSONTextField(default=dict)),
+                ('arguments', hive.common.fields.JSONTextField(default=dict)),
+                ('tool', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='tools.tool')),
+            ],
+            options={
+                'ordering': ['pk'],
+                'constraints': [models.UniqueConstraint(fields=('tool', 'name'), name='one_case_a_name')],
             },
         ),
         migrations.AddConstraint(

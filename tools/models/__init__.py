@@ -1,3 +1,5 @@
+from tools.models.cases import Case
+from tools.models.drafts import Draft
 from tools.models.executions import CallCount, Execution, RuntimeParams, Source, Status, WorkerHeartbeat
 from tools.models.files import File
 from tools.models.search import SearchSettings
@@ -6,6 +8,8 @@ from tools.models.tools import Tool, ToolVersion, Visibility
 
 __all__ = [
     "CallCount",
+    "Case",
+    "Draft",
     "Execution",
     "File",
     "Grant",
