@@ -16,6 +16,7 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import DecodeError, HTTPError
 
 from hive import __version__
+from tools import samples
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.limits import MAX_REPLY_BYTES, MB
@@ -23,6 +24,7 @@ from tools.outbound.addresses import AddressPolicy
 from tools.outbound.connections import MAX_IDLE_SECONDS, Connection, checked_addresses, pool
 from tools.outbound.messages import READ_METHODS, Reply, Request
 from tools.outbound.urls import Origin, Target, parse_url
+from tools.samples import service as sample_service
 
 MAX_REDIRECTS = 10
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -175,6 +177,8 @@ class _Exchange:
             raise CallError("tool_error", f"{request.method[:40]!r} is not a method that Hive sends.")
         headers = _wire_headers(request, self.target)
         self.deadline.check()
+        if origin.host == samples.HOST:
+            return sample_service.answer(request)
         max_idle = WRITE_MAX_IDLE_SECONDS if request.is_write else MAX_IDLE_SECONDS
         kept = None if fresh else pool.take(origin, self.network, max_idle)
         connection = kept or Connection(origin, self.network)
