@@ -88,9 +88,9 @@ def _whole(value: Number) -> int:
 
 
 def _power(base: Number, exponent: Number) -> Number:
-    if isinstance(base, Fraction) and exponent == int(exponent):
-        if (_bits(base) - 1) * abs(exponent) <= MAX_BITS:
-            return base ** int(exponent)
+    if isinstance(base, Fraction) and exponent == (times := int(exponent)):
+        if (_bits(base) - 1) * abs(times) <= MAX_BITS:
+            return base**times
         if base.denominator == 1:
             raise _out_of_range()
     result = float(base) ** float(exponent)
@@ -124,10 +124,8 @@ def _comb(total: Number, taken: Number) -> int:
 
 def _round(value: Number, places: Number = 0) -> Fraction:
     """Halves go away from zero, as at school and in spreadsheets."""
-    scale = _power(Fraction(10), _whole(places))
-    return Fraction(math.floor(abs(value) * scale + Fraction(1, 2)) * (-1 if value < 0 else 1)) / Fraction(
-        scale
-    )
+    scale = Fraction(_power(Fraction(10), _whole(places)))
+    return math.floor(abs(Fraction(value)) * scale + Fraction(1, 2)) / (-scale if value < 0 else scale)
 
 
 def _log(function: Callable[[float], float]) -> Callable[[Number], float]:
@@ -137,7 +135,7 @@ def _log(function: Callable[[float], float]) -> Callable[[Number], float]:
 
 def _sine(function: Callable[[float], float]) -> Callable[[Number], float]:
     """pi is not exact, which would leave sin(pi) at 1e-16."""
-    return lambda angle: 0.0 if abs(result := function(float(angle))) < 1e-15 < abs(angle) else result
+    return lambda angle: 0.0 if abs(result := function(float(angle))) < 1e-15 < math.fabs(angle) else result
 
 
 _sin, _cos, _ln = _sine(math.sin), _sine(math.cos), _log(math.log)
@@ -192,8 +190,8 @@ class _Evaluator:
 
     def _compute(self, node: ast.expr) -> Any:
         match node:
-            case ast.Constant(value=int(whole)):
-                return whole
+            case ast.Constant(value=int(integer)):
+                return integer
             case ast.Constant(value=float()):
                 digits, _, exponent = self.source[node.col_offset : node.end_col_offset].partition(b"e")
                 return Fraction(digits.decode()) * _power(Fraction(10), int(exponent or 0))

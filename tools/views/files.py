@@ -1,5 +1,6 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
@@ -8,7 +9,7 @@ from django.views.decorators.http import require_POST
 from hive.common.errors import Problem
 from hive.workspaces.pages import MemberRequest, go_to, member_view
 from tools.files import check_upload_size, clean_name, delete_file, find_file, upload_file
-from tools.limits import MAX_UPLOAD_BYTES
+from tools.limits import MAX_UPLOAD_BYTES, MB
 from tools.models import File
 
 FILES_A_PAGE = 50
@@ -21,13 +22,15 @@ def file_list(request: MemberRequest) -> HttpResponse:
         return go_to(request, request.path)
     words = request.GET.get("q", "").replace("\0", "").strip()
     files = File.objects.in_workspace(request.member.workspace_id).filter(name__icontains=words)
-    page = Paginator(files.select_related("owner"), FILES_A_PAGE).get_page(request.GET.get("page"))
+    attachments = File.objects.filter(pk=OuterRef("pk")).values(count=Count("agents"))
+    listed = files.select_related("owner").annotate(attached=Subquery(attachments))
+    page = Paginator(listed, FILES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
         "rows": [(file, file.changeable_by(request.member)) for file in page],
         "words": words,
         "problems": problems,
-        "max_bytes": MAX_UPLOAD_BYTES,
+        "max_megabytes": MAX_UPLOAD_BYTES // MB,
     }
     return render(request, "tools/files.html", context, status=422 if problems else 200)
 

@@ -37,7 +37,9 @@ def pages_of(content: bytes, suffix: str) -> Iterator[JSONObject]:
         raise Unreadable("It is an SQLite database. A Database tool can query it.")
     text = decode(content)
     if "\0" in text:
-        raise Unreadable(f"It is not text, or is UTF-16 without a byte order mark. {FORMATS}")
+        raise Unreadable(
+            f"It holds NUL bytes, so it is not text, or is UTF-16 without a byte order mark. {FORMATS}"
+        )
     return table_pages(csv_rows(text), "", {}) if suffix in (".csv", ".tsv") else text_pages(text)
 
 

@@ -13,6 +13,7 @@ from tools.columns import distinct_names
 from tools.limits import MAX_UPLOAD_BYTES
 
 SAMPLE_ROWS = 50
+BLANK = ("", None)
 MAX_ROW_CHARACTERS = 3 * PAGE_CHARACTERS  # A longer row comes as pages of text.
 UNNAMED_COLUMN_CHARACTERS = 20
 SEPARATORS = "\t;,|"  # The first wins a tie: "1,5;2,5" has decimal commas.
@@ -22,6 +23,8 @@ Row = list[JSON]
 
 def csv_rows(text: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_UPLOAD_BYTES)
+    if text.startswith("```"):  # As copied from a chat.
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
     if declared := re.match(r'"?sep=(.)"?\r?\n', text, re.IGNORECASE):  # Excel's own convention.
         separator = declared[1]
     else:
@@ -54,23 +57,45 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
     reader = csv.reader(io.StringIO(sample, newline=None), delimiter=separator, skipinitialspace=True)
     widths = [len(row) for row in islice((row for row in reader if any(row)), SAMPLE_ROWS)]
     cut = Counter(width for width in widths if width > 1)
-    is_table = bool(cut) and (widths[0] > 1 or widths[-1] > 1) and cut.total() * 3 > len(widths)
+    is_table = bool(cut) and cut.total() * (3 if widths[0] > 1 or widths[-1] > 1 else 2) > len(widths)
     return (max(cut.values()), cut.total()) if is_table else (0, 0)
 
 
 def _trimmed(row: Row) -> Row:
-    while row and row[-1] in ("", None):
+    while row and row[-1] in BLANK:
         row.pop()
     return row
 
 
 def _header_index(sample: list[Row]) -> int:
     """The first row that is not a title, which is a row much narrower than the table."""
+    margin = _margin(sample)
+    sample = [row[margin:] for row in sample]
     widths = Counter(len(row) for row in sample if len(row) > 1)
     if widths.total() * 3 <= len(sample):
         return 0
     usual = max(widths, key=lambda width: (widths[width], width))
-    return next(index for index, row in enumerate(sample) if len(row) * 2 > usual)
+    start = next(index for index, row in enumerate(sample) if len(row) * 2 > usual)
+    return start + _groups_columns(sample[start : start + 3], usual)
+
+
+def _groups_columns(rows: list[Row], width: int) -> bool:
+    """Whether these are a row of merged headings, then the real header, and then data."""
+    if len(rows) < 3 or rows[0][0] in BLANK or not any(cell in BLANK for cell in rows[0]):
+        return False
+    is_header = len(rows[1]) == width and all(re.match(r"[^\W\d]", str(cell or "")) for cell in rows[1])
+    return is_header and any(str(cell)[:1].isdigit() for cell in rows[2])
+
+
+def _margin(rows: list[Row]) -> int:
+    """How many columns on the left are empty."""
+    return min((next(at for at, cell in enumerate(row) if cell not in BLANK) for row in rows), default=0)
+
+
+def _without_margin(row: Row, margin: int, width: int, empty: JSON) -> Row:
+    """A note in the margin moves past the last column."""
+    notes, cells = _trimmed(row[:margin]), row[margin:]
+    return cells + [empty] * (width - len(cells)) + notes if notes else cells
 
 
 def table_pages(source: Iterable[Row], empty: JSON, about: JSONObject) -> Iterator[JSONObject]:
@@ -87,11 +112,21 @@ def table_pages(source: Iterable[Row], empty: JSON, about: JSONObject) -> Iterat
     if start:
         titles = (" ".join(str(cell) for cell in row if cell != empty) for row in sample[:start])
         about = about | {"title": "\n".join(titles)}
-    header = ["" if cell is None else str(cell) for cell in sample[start]] if sample else []
+    margin = _margin(sample[start:])
+    header = ["" if cell is None else str(cell) for cell in sample[start][margin:]] if sample else []
+    body: Iterable[Row] = chain(sample[start + 1 :], rows)
+    if margin:
+        body = (_without_margin(row, margin, len(header), empty) for row in body)
+    yield from _cut(header, body, empty, about)
+    if len(sample) <= start + 1:
+        yield about | _page(header, [], empty)
+
+
+def _cut(header: list[str], rows: Iterable[Row], empty: JSON, about: JSONObject) -> Iterator[JSONObject]:
     names_size = len(str(_columns(header, 0)))
     page: list[Row] = []
     used = width = 0
-    for row in chain(sample[start + 1 :], rows):
+    for row in rows:
         # Each row of a page is given every column of its widest row, names and all.
         size, wider = len(str(row)), max(width, len(row), len(header))
         padding = names_size + (wider - len(header)) * UNNAMED_COLUMN_CHARACTERS
@@ -105,7 +140,7 @@ def table_pages(source: Iterable[Row], empty: JSON, about: JSONObject) -> Iterat
         else:
             page.append(row)
             used, width = used + size, max(width, len(row))
-    if page or len(sample) <= start + 1:
+    if page:
         yield about | _page(header, page, empty)
 
 

@@ -43,7 +43,7 @@ def fixed_statement(config: JSONObject) -> Statement:
 
 def implied_schema(config: JSONObject, declared: JSONObject | None = None) -> JSONObject:
     """`declared` with a required parameter added for each that the configuration needs and it lacks."""
-    schema = {"type": "object"} | (declared or {})
+    schema: JSONObject = {"type": "object"} | (declared or {})
     properties = schema.get("properties", {})
     if not config.get("query"):
         return schema if "query" in properties else OWN_QUERY_SCHEMA

@@ -17,8 +17,8 @@ def probe(
     definition = {"name": name, "kind": "database", "config": connection, "timeout_seconds": SECONDS}
     draft = make_draft(definition, by=by, tool=tool)
     execution = run_test(draft, {"query": "SELECT 1"}, by=by)
-    if execution.error_code or not tables:
+    if execution.error_code or not execution.metadata or not tables:
         return execution, ""
     database = execution.metadata["database"]
     execution = run_test(draft, {"query": TABLES_QUERIES[database], "limit": 1000}, by=by)
-    return execution, "" if execution.error_code else describe_tables(database, execution.result)
+    return execution, describe_tables(database, execution.result) if execution.result else ""
