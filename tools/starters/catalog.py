@@ -8,6 +8,7 @@ from tools.starters.starter import SAMPLE_DATABASE, SAMPLE_KEY, Starter
 
 SERVICE = f"https://{samples.HOST}/v1"
 MADE_UP = "The figures are made-up sample data."
+REVENUE_QUERY = "SELECT product, sum(total) AS revenue FROM orders GROUP BY product ORDER BY revenue DESC"
 SLACK_CHANNELS = ["general", "alerts"]
 
 
@@ -35,7 +36,7 @@ def _lookup(name: str, display_name: str, description: str, path: str) -> JSONOb
     }
 
 
-SYMBOL = _parameters("symbol", symbol={"type": "string", "description": "A ticker, such as ACME."})
+SYMBOL = _parameters("symbol", symbol={"type": "string", "description": "A ticker.", "examples": ["ACME"]})
 
 STOCK_PRICE = Starter(
     key="stock_price",
@@ -44,7 +45,6 @@ STOCK_PRICE = Starter(
     definition=_lookup(
         "get_stock_price", "Stock Price Lookup", "Latest price, change and volume for one ticker.", "quote"
     ),
-    arguments={"symbol": "ACME"},
 )
 FINANCIALS = Starter(
     key="financials",
@@ -53,7 +53,6 @@ FINANCIALS = Starter(
     definition=_lookup(
         "get_financials", "Company Financials", "Yearly revenue and earnings for one ticker.", "financials"
     ),
-    arguments={"symbol": "ACME"},
 )
 RATINGS = Starter(
     key="ratings",
@@ -62,7 +61,6 @@ RATINGS = Starter(
     definition=_lookup(
         "get_analyst_ratings", "Analyst Ratings", "Buy, hold and sell ratings for one ticker.", "ratings"
     ),
-    arguments={"symbol": "ACME"},
 )
 WEATHER = Starter(
     key="weather",
@@ -74,12 +72,11 @@ WEATHER = Starter(
         "description": f"The weather now in one place. {MADE_UP}",
         "input_schema": _parameters(
             "location",
-            location={"type": "string", "description": "A city, such as Oslo."},
+            location={"type": "string", "description": "A city.", "examples": ["Oslo"]},
             units={"type": "string", "enum": ["fahrenheit", "celsius"], "default": "fahrenheit"},
         ),
         **_javascript("weather.js"),
     },
-    arguments={"location": "Oslo"},
 )
 DATABASE_QUERY = Starter(
     key="database_query",
@@ -94,12 +91,13 @@ DATABASE_QUERY = Starter(
                 *(f"{table}({columns})" for table, columns in shop.TABLES.items()),
             ]
         ),
-        "input_schema": OWN_QUERY_SCHEMA,
+        "input_schema": _parameters(
+            "query",
+            query=OWN_QUERY_SCHEMA["properties"]["query"] | {"examples": [REVENUE_QUERY]},
+            limit=OWN_QUERY_SCHEMA["properties"]["limit"],
+        ),
         "kind": "database",
         "config": {"file": SAMPLE_DATABASE},
-    },
-    arguments={
-        "query": "SELECT product, sum(total) AS revenue FROM orders GROUP BY product ORDER BY revenue DESC"
     },
 )
 SLACK_MESSAGE = Starter(
@@ -113,15 +111,20 @@ SLACK_MESSAGE = Starter(
         "input_schema": _parameters(
             "channel",
             "message",
-            channel={"type": "string", "enum": SLACK_CHANNELS},
-            message={"type": "string", "description": "The text to post.", "minLength": 1, "maxLength": 4000},
+            channel={"type": "string", "enum": SLACK_CHANNELS, "examples": ["general"]},
+            message={
+                "type": "string",
+                "description": "The text to post.",
+                "minLength": 1,
+                "maxLength": 4000,
+                "examples": ["A test from Hive."],
+            },
             priority={"type": "string", "enum": ["low", "normal", "high"], "default": "normal"},
         ),
         **_javascript(
             "slack_message.js", secrets=[f"SLACK_WEBHOOK_{name.upper()}" for name in SLACK_CHANNELS]
         ),
     },
-    arguments={"channel": "general", "message": "A test from Hive."},
     is_sample=False,
 )
 LIFETIME_VALUE = Starter(
@@ -134,7 +137,11 @@ LIFETIME_VALUE = Starter(
         "description": f"What one customer is expected to spend over some years. {MADE_UP}",
         "input_schema": _parameters(
             "customer_id",
-            customer_id={"type": "integer", "description": f"From 1 to {len(shop.CUSTOMERS)} in the sample."},
+            customer_id={
+                "type": "integer",
+                "description": f"From 1 to {len(shop.CUSTOMERS)} in the sample.",
+                "examples": [7],
+            },
             years={"type": "integer", "minimum": 1, "maximum": 10, "default": 3},
         ),
         "output_schema": _parameters(
@@ -147,7 +154,6 @@ LIFETIME_VALUE = Starter(
         "config": {"url": f"{SERVICE}/lifetime-value"},
         "auth": {"type": "bearer", "token_secret": SAMPLE_KEY},
     },
-    arguments={"customer_id": 7},
 )
 ANALYSIS_PARTS = [STOCK_PRICE, FINANCIALS, RATINGS]
 COMPANY_ANALYSIS = Starter(
@@ -161,7 +167,6 @@ COMPANY_ANALYSIS = Starter(
         "input_schema": SYMBOL,
         **_javascript("company_analysis.js", calls=[part.definition["name"] for part in ANALYSIS_PARTS]),
     },
-    arguments={"symbol": "ACME"},
     callees=ANALYSIS_PARTS,
 )
 DATASET_PROCESSING = Starter(
@@ -178,7 +183,6 @@ DATASET_PROCESSING = Starter(
         "timeout_seconds": 300,
         **_javascript("dataset_processing.js"),
     },
-    arguments={"group_by": "product"},
 )
 
 STARTERS = [

@@ -23,9 +23,14 @@ class Starter:
     title: str
     summary: str
     definition: JSONObject
-    arguments: JSONObject  # For a first test.
     callees: list["Starter"] = field(default_factory=list)
     is_sample: bool = True  # It runs on the samples, and so works as it is.
+
+    @property
+    def arguments(self) -> JSONObject:
+        """For a first test."""
+        parameters = self.definition["input_schema"]["properties"]
+        return {name: schema["examples"][0] for name, schema in parameters.items() if "examples" in schema}
 
     def fields(self, by: Membership) -> JSONObject:
         """The definition, under a name that is free.

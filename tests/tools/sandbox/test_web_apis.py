@@ -17,7 +17,8 @@ EXPRESSIONS = [
     "[URL.canParse('nothing'), URL.canParse('http://a:99999'), new URL('mailto:a@example.com').pathname]",
     "((url) => (url.searchParams.set('q', 'AT&T é'), url.searchParams.append('q', 2), "
     "url.pathname += '/z', `${url}`))(new URL('https://example.com/a?q=1&r=2&q=3'))",
-    "((params) => (params.sort(), params.delete('c'), [[...params], params.size, params.get('x')]))(new URLSearchParams('?b=1+1&a=%zz&c'))",
+    "((params) => (params.sort(), params.delete('c'), [[...params], params.size, params.get('x')]))"
+    "(new URLSearchParams('?b=1+1&a=%zz&c'))",
     "[...new Headers({B: '1', a: ' 2 '})]",
     "[btoa('hive'), atob('aGl2ZQ=='), [...new TextEncoder().encode('é😀')]]",
     "[1234.5678, -0.5, 1e21, 1.005].map((n) => [n.toLocaleString('en-US'), "
