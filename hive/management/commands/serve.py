@@ -10,6 +10,7 @@ from django.db import connection
 
 from hive.serving import embedded_redis, preflight, services
 from hive.serving.supervisor import Supervisor
+from hive.workspaces.setup import first_owner_link
 
 OPEN_FILES = 65_536  # Each call in progress holds a socket in the web server and another in the worker.
 
@@ -45,7 +46,7 @@ class Command(BaseCommand):
             preflight.prepare_database()
             if not embedded_redis.wait_until_ready():
                 raise CommandError("Redis does not answer. Check REDIS_URL.")
-            link = None
+            link = first_owner_link()
             self._close_database()
             self._start(supervisor, parts, host, port)
             self.stdout.write(

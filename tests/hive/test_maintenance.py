@@ -1,0 +1,78 @@
+import gzip
+
+import pytest
+
+from tests.support import eventually
+from tests.support.clients import Api
+from tests.support.server import Server
+
+SECRET = "sk-live-maintenance-1"
+KEY = "the key of the installation under test"
+
+
+def check_works(server, api, agent, upstream):
+    """Everything that `filled` stored is there, and more can be added."""
+    api, agent = Api(server.url, api.token), agent.through(server.url)
+    assert agent.call("ping").json()["status"] == "success"
+    assert upstream.requests.pop().headers["Authorization"] == f"Bearer {SECRET}"
+    assert api.get("/files/bytes.bin").content == bytes(range(256))
+    assert api.ok("GET", "/executions")["items"][-1]["result"] == {"text": "é\0"}
+    assert api.add_tool(name="another", endpoint=upstream.url)["version"] == 1
+    eventually(
+        lambda: (
+            [row["executions"] for row in api.ok("GET", "/stats")["items"] if row["tool"] == "ping"] == [2]
+        )
+    )
+
+
+@pytest.fixture
+def filled(tmp_path, upstream):
+    with Server(tmp_path / "old", HIVE_PRIVATE_HOSTS="127.0.0.1") as server:
+        api = server.create_user()
+        api.ok("PUT", "/secrets/TOKEN", {"value": SECRET})
+        api.add_tool(name="ping", endpoint=upstream.url, auth={"type": "bearer", "token_secret": "TOKEN"})
+        assert api.put("/files/bytes.bin", data=bytes(range(256))).ok
+        agent = api.add_agent(["ping"])
+        upstream.reply({"text": "é\0"})
+        assert agent.call("ping").ok
+        yield server, api, agent
+
+
+def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream, postgres_url):
+    old, api, agent = filled
+    first, second, cut = (tmp_path / name for name in ("first.gz", "second.gz", "cut.gz"))
+    old.manage("backup", first)
+    key = (old.folder / "secret_key").read_text()
+    assert SECRET not in (text := gzip.decompress(first.read_bytes()).decode()) and key not in text
+    assert "File exists" in old.manage("backup", first, check=False).stderr
+    assert "already has users" in old.manage("restore", first, check=False).stderr
+
+    moved = Server(tmp_path / "moved", DATABASE_URL=postgres_url, HIVE_PRIVATE_HOSTS="127.0.0.1")
+    assert "another key" in moved.manage("restore", first, check=False).stderr
+    moved.env["HIVE_SECRET_KEY"] = key
+    cut.write_bytes(first.read_bytes()[:-200])
+    assert "Nothing was restored" in moved.manage("restore", cut, check=False).stderr
+    moved.manage("restore", first)
+    moved.manage("backup", second)
+    with moved:
+        check_works(moved, api, agent, upstream)
+
+    back = Server(tmp_path / "back", HIVE_SECRET_KEY=key, HIVE_PRIVATE_HOSTS="127.0.0.1")
+    back.manage("restore", second)
+    with back:
+        check_works(back, api, agent, upstream)
+
+
+def test_rotating_the_key_keeps_secrets_and_retires_the_old_key(filled, upstream):
+    server, api, agent = filled
+    first_key = (server.folder / "secret_key").read_text()
+    assert "Stop Hive" in server.manage("rotate_key", check=False).stderr
+    server.stop()
+    server.manage("rotate_key")
+    assert (server.folder / "secret_key").read_text() != first_key
+    refused = server.manage("serve", *server.options, check=False, HIVE_SECRET_KEY=first_key)
+    assert "HIVE_SECRET_KEY is not the key" in refused.stderr
+
+    server.manage("rotate_key", HIVE_NEW_SECRET_KEY=KEY)
+    server.env["HIVE_SECRET_KEY"] = KEY
+    check_works(server.start(), api, agent, upstream)
