@@ -22,7 +22,8 @@ from tools.sandbox.language import Language
 from tools.sandbox.nursery import GUEST, nursery
 from tools.sandbox.pool import Helper, Pool
 
-PRELUDE, TOOL_PRELUDE = (GUEST / "prelude.txt").read_text(encoding="utf-8").split("# For tools alone.\n")
+PRELUDE, *_parts = (GUEST / "prelude.txt").read_text(encoding="utf-8").split("# Part: ")
+PARTS = dict(part.split("\n", 1) for part in _parts)
 AUTHORS_FILE = "<python-input-1>"  # Monty numbers what it is fed, and the prelude comes first.
 DEFINES_RUN = re.compile(r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\(", re.MULTILINE)
 LIMITS = monty.ResourceLimits(max_memory=MAX_CODE_MEMORY_BYTES, max_suspensions=2**31)
@@ -117,7 +118,8 @@ def _run_tool(driver: "Driver", code: str, host: Host) -> str:
     # Monty has no properties, so the turn at the state cannot wait for the code's first look.
     state = host.state.open() if "runtime_params" in code else None
     given = host.given() | {"awaited": awaited, "state": state}
-    driver.feed(PRELUDE + TOOL_PRELUDE, _hive_given=jsontext.dumps(given))
+    parts = [text for name, text in PARTS.items() if name == "tool" or name in code]
+    driver.feed("".join([PRELUDE, *parts]), _hive_given=jsontext.dumps(given))
     driver.feed(code)
     try:
         return driver.feed("await _hive_main()")
