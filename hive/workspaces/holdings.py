@@ -1,9 +1,12 @@
 """What a member holds. The apps above this one each register what they keep."""
 
+from copy import copy
 from dataclasses import dataclass
 from typing import Protocol
 
 from hive.workspaces.models import Membership
+
+KEPT = "These stay theirs."
 
 
 @dataclass(frozen=True)
@@ -27,3 +30,17 @@ holders: list[Holder] = []
 
 def register(holder: Holder) -> None:
     holders.append(holder)
+
+
+def demoted(member: Membership, role: str | None) -> Membership | None:
+    """The member as they would be, unsaved."""
+    if role is None:
+        return None
+    after = copy(member)
+    after.role = role
+    return after
+
+
+def steward(heir: Membership, by: Membership) -> Membership:
+    """The admin who takes over what only an admin can stand behind."""
+    return heir if heir.is_admin else by

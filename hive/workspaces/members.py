@@ -77,7 +77,7 @@ def _transfer(member: Membership, heir_id: int, by: Membership) -> None:
     if heir is None:
         lowest = Role.ADMIN if member == by else Role.MEMBER
         raise Invalid.field("transfer_to", f"Choose someone else whose role is from {lowest} to {by.role}.")
-    for holder in holders:
+    for holder in reversed(holders):  # An app sees those below it as they were.
         holder.transfer(member, heir, by)
     audit(by, "member.transferred", member.user.email, f"What they held went to {heir.user.email}.")
 
