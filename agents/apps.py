@@ -5,7 +5,10 @@ class AgentsConfig(AppConfig):
     name = "agents"
 
     def ready(self) -> None:
+        from agents import holdings
         from agents.saving import pinned_versions
+        from hive.workspaces.holdings import register
         from tools.chains import version_holders
 
+        register(holdings)
         version_holders.append(pinned_versions)

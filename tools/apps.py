@@ -6,7 +6,10 @@ class ToolsConfig(AppConfig):
     name = "tools"
 
     def ready(self) -> None:
+        from hive.workspaces.holdings import register
+        from tools import holdings
         from tools.builtins import install
 
+        register(holdings)
         post_save.connect(install.on_workspace_saved, sender="workspaces.Workspace")
         post_migrate.connect(install.on_migrated, sender=self)

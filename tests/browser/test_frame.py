@@ -1,0 +1,84 @@
+"""What every page gets from the layout and its scripts."""
+
+from playwright.sync_api import expect
+
+from tests.support.browser import open_page
+from tests.support.people import PASSWORD, give_password
+
+
+def start_renaming(page):
+    page.goto("/settings")
+    page.get_by_label("Name", exact=True).fill("Half typed")
+
+
+def test_a_token_is_made_copied_and_revoked_by_keyboard(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto("/settings/tokens")
+    page.get_by_role("button", name="New token").press("Enter")
+    page.keyboard.type("Deploys")
+    page.keyboard.press("Control+Enter")
+    page.get_by_role("button", name="Copy Token").press("Enter")
+    expect(page.locator(".copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()").startswith("hive_pat_")
+    revoke = page.get_by_role("row", name="Deploys").get_by_role("button", name="Revoke")
+    revoke.press("Enter")
+    page.keyboard.press("Escape")
+    revoke.press("Enter")
+    page.get_by_role("dialog").get_by_role("button", name="Revoke").press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("The token is revoked.")
+    expect(revoke).to_have_count(0)
+
+
+def test_an_expired_sign_in_loses_nothing(page, team):
+    start_renaming(page)
+    give_password(team.owner)  # A new password ends every session.
+    page.get_by_role("button", name="Rename").click()
+    with page.context.expect_page() as opened:
+        page.get_by_role("link", name="Sign in").click()
+    tab = opened.value
+    tab.get_by_label("Email").fill(team.owner.user.email)
+    tab.get_by_label("Password").fill(PASSWORD)
+    tab.get_by_role("button", name="Sign in").click()
+    expect(tab).to_have_url("/")
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_title("Switch workspace")).to_contain_text("Half typed")
+
+
+def test_a_lost_connection_loses_nothing(page):
+    start_renaming(page)
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_role("alert")).to_contain_text("connection to Hive is lost")
+    page.context.set_offline(False)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_title("Switch workspace")).to_contain_text("Half typed")
+    page.errors[:] = [error for error in page.errors if "ERR_INTERNET_DISCONNECTED" not in error]
+
+
+def test_a_refused_htmx_request_shows_a_toast_and_keeps_the_page(page):
+    start_renaming(page)
+    page.evaluate("htmx.ajax('POST', '/settings/hosts/allow', {target: '#main', values: {host: 'db'}})")
+    expect(page.get_by_role("status")).to_contain_text("Only the operator")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Half typed")
+
+
+def test_a_member_is_removed_with_a_transfer(page, team):
+    agent = team.member.api.add_agent(["calculator"])
+    page.goto("/settings/members")
+    page.get_by_label(f"Manage {team.member.user.email}").click()
+    page.get_by_role("link", name="Remove").click()
+    expect(page.get_by_text("Every call with these is refused.")).to_be_visible()
+    page.get_by_label("Transfer").select_option(str(team.owner.membership.pk))
+    page.get_by_role("button", name="Remove from workspace").click()
+    expect(page.get_by_role("status")).to_contain_text("is no longer in")
+    assert agent.call("calculator", {"expression": "2+2"}).json()["result"] == {"value": 4}
+
+
+def test_on_a_phone_the_menu_opens_and_nothing_overflows(browser, team):
+    with open_page(browser, team.url, team.owner, viewport={"width": 375, "height": 700}) as page:
+        page.goto("/settings/members")
+        assert page.evaluate("document.documentElement.scrollWidth") == 375
+        page.get_by_role("button", name="Open the menu").click()
+        page.get_by_role("link", name="Settings").click()
+        expect(page).to_have_url("/settings")
