@@ -34,7 +34,9 @@ def describe(member: Membership, role: str | None, by: Membership) -> list[Holdi
     private = _authored(member).filter(visibility=Visibility.PRIVATE)
     shown = _authored(member).exclude(visibility=Visibility.PRIVATE)
     lost = [
-        secret.name for secret in _secrets(member) if may_grant(member, secret) and not may_grant(after, secret)
+        secret.name
+        for secret in _secrets(member)
+        if may_grant(member, secret) and not may_grant(after, secret)
     ]
     # Only tools that `by` can see: that a private one uses a secret is more than its name.
     granted = Tool.objects.visible_to(by).filter(
@@ -49,7 +51,9 @@ def describe(member: Membership, role: str | None, by: Membership) -> list[Holdi
         Holding(
             "private tools",
             _names(private),
-            KEPT if keeps else "Nobody can use these, and agents lose them. Only their author can hand them on.",
+            KEPT
+            if keeps
+            else "Nobody can use these, and agents lose them. Only their author can hand them on.",
             transferable=member == by,
         ),
         Holding(
@@ -88,6 +92,10 @@ def _transfer_secrets(member: Membership, heir: Membership, by: Membership) -> N
 
 
 def _move(grants: QuerySet[Grant], giver: Membership) -> None:
-    same_use = {"version": OuterRef("version"), "secret_name": OuterRef("secret_name"), "host": OuterRef("host")}
+    same_use = {
+        "version": OuterRef("version"),
+        "secret_name": OuterRef("secret_name"),
+        "host": OuterRef("host"),
+    }
     grants.filter(Exists(_grants(giver).filter(**same_use))).delete()
     grants.update(given_by_id=giver.user_id)

@@ -60,6 +60,7 @@ def test_a_refused_htmx_request_shows_a_toast_and_keeps_the_page(page):
     start_renaming(page)
     page.evaluate("htmx.ajax('POST', '/settings/hosts/allow', {target: '#main', values: {host: 'db'}})")
     expect(page.get_by_role("status")).to_contain_text("Only the operator")
+    page.errors[:] = [error for error in page.errors if "Error Code 403" not in error]  # htmx logs it.
     expect(page.get_by_label("Name", exact=True)).to_have_value("Half typed")
 
 

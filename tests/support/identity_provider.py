@@ -48,13 +48,18 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         provider, address = self.server, urlsplit(self.path)
         if address.path == "/.well-known/openid-configuration":
-            endpoints = {f"{name}_endpoint": f"{provider.url}/{name}" for name in ("authorization", "token", "userinfo")}
+            endpoints = {
+                f"{name}_endpoint": f"{provider.url}/{name}"
+                for name in ("authorization", "token", "userinfo")
+            }
             self.answer({"issuer": provider.url, "jwks_uri": f"{provider.url}/keys", **endpoints})
         elif address.path == "/authorization":
             query, code = dict(parse_qsl(address.query)), secrets.token_hex()
             provider.challenges[code] = query["code_challenge"]
             outcome = {"code": code} if provider.claims else {"error": "access_denied"}
-            self.answer({}, 302, Location=f"{query['redirect_uri']}?{urlencode(outcome | {'state': query['state']})}")
+            self.answer(
+                {}, 302, Location=f"{query['redirect_uri']}?{urlencode(outcome | {'state': query['state']})}"
+            )
         elif address.path == "/keys":
             key = jwt.algorithms.RSAAlgorithm.to_jwk(provider.key.public_key(), as_dict=True)
             self.answer({"keys": [key | {"kid": "1"}]})
@@ -70,4 +75,6 @@ class Handler(BaseHTTPRequestHandler):
         now = int(time.time())
         claims = provider.claims | {"iss": provider.url, "aud": CLIENT_ID, "iat": now, "exp": now + 300}
         id_token = jwt.encode(claims, provider.key, "RS256", headers={"kid": "1"})
-        return self.answer({"access_token": secrets.token_hex(), "token_type": "Bearer", "id_token": id_token})
+        return self.answer(
+            {"access_token": secrets.token_hex(), "token_type": "Bearer", "id_token": id_token}
+        )

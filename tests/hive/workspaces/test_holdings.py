@@ -6,7 +6,9 @@ def add_tool(upstream):
     def add(person, name, secret=None, **fields):
         headers = {"X-Key": f"{{{{{secret}}}}}"} if secret else {}
         config = {"method": "GET", "url": upstream.url, "headers": headers}
-        return person.api.add_tool(name=name, description="Hidden words.", kind="http", config=config, **fields)
+        return person.api.add_tool(
+            name=name, description="Hidden words.", kind="http", config=config, **fields
+        )
 
     upstream.reply(json={})
     return add
@@ -74,9 +76,9 @@ def test_what_only_an_admin_could_do_keeps_working_when_a_member_takes_over(team
     own = team.admin.api.add_agent(["orders", "unshared"])
     others = team.admin.api.add_key(team.add_agent(["unshared"]).id, role="admin")
     assert remove(team.admin, team.member, team.owner).status_code == 204
-    assert [error_of(call) for call in (own.call("orders"), own.call("unshared"), others.call("unshared"))] == [
-        None
-    ] * 3
+    assert [
+        error_of(call) for call in (own.call("orders"), own.call("unshared"), others.call("unshared"))
+    ] == [None] * 3
 
 
 def test_a_transfer_makes_no_grant_count_that_did_not(team, add_tool):

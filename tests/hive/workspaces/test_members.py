@@ -17,15 +17,24 @@ def path(person):
 
 
 def invite(team, by=None, **fields):
-    return (by or team.admin).api.post("/invitations", json={"email": f"new-{team.slug}@example.com"} | fields)
+    return (by or team.admin).api.post(
+        "/invitations", json={"email": f"new-{team.slug}@example.com"} | fields
+    )
 
 
 def test_an_invitation_makes_an_account_once(team):
-    link, client = invite(team, email=f" New-{team.slug}@example.com\n", role="viewer").json()["link"], visitor()
+    link, client = (
+        invite(team, email=f" New-{team.slug}@example.com\n", role="viewer").json()["link"],
+        visitor(),
+    )
     assert client.post(link, NEW_PASSWORD).url == "/"
     assert is_signed_in(client)
     joined = team.owner.api.ok("GET", "/members")["items"][-1]
-    assert (joined["email"], joined["role"], joined["verified"]) == (f"new-{team.slug}@example.com", "viewer", False)
+    assert (joined["email"], joined["role"], joined["verified"]) == (
+        f"new-{team.slug}@example.com",
+        "viewer",
+        False,
+    )
     assert visitor().post(link, NEW_PASSWORD).status_code == 404
 
 

@@ -116,8 +116,12 @@ def test_two_factor_can_be_turned_off(team):
 def test_a_reset_link_does_not_skip_two_factor_but_the_command_can_remove_it(team):
     turn_on_two_factor(team.member)
     client = visitor()
-    assert client.post(reset_link(team.admin, team.member).json()["link"], NEW_PASSWORD).url == "/sign-in/code"
-    client.post(link_in(command("reset_password", team.member.user.email, "--remove-two-factor")), NEW_PASSWORD)
+    assert (
+        client.post(reset_link(team.admin, team.member).json()["link"], NEW_PASSWORD).url == "/sign-in/code"
+    )
+    client.post(
+        link_in(command("reset_password", team.member.user.email, "--remove-two-factor")), NEW_PASSWORD
+    )
     assert is_signed_in(client)
 
 
@@ -150,7 +154,9 @@ def test_a_reset_link_dies_when_the_admin_could_no_longer_make_it(team, change):
     }[change]
     enrol(person.user.email, workspace=workspace, role=role)
     assert visitor().post(link, NEW_PASSWORD).status_code == 403
-    relabelled = link.replace(f"/{team.member.user.pk}/{team.admin.membership.pk}/", f"/{team.member.user.pk}/command/")
+    relabelled = link.replace(
+        f"/{team.member.user.pk}/{team.admin.membership.pk}/", f"/{team.member.user.pk}/command/"
+    )
     assert visitor().post(relabelled, NEW_PASSWORD).status_code == 404
 
 
@@ -177,7 +183,9 @@ def test_a_mailed_confirmation_needs_the_right_person_signed_in(team, outbox):
 
 
 def test_create_user_prints_a_password_link_and_then_a_token(team):
-    printed = command("create_user", f"New-{team.slug}@example.com", "--role=member", f"--workspace={team.slug}")
+    printed = command(
+        "create_user", f"New-{team.slug}@example.com", "--role=member", f"--workspace={team.slug}"
+    )
     me = Api(team.url, printed.splitlines()[-1]).ok("GET", "/workspace")["member"]
     assert (me["email"], me["role"]) == (f"new-{team.slug}@example.com", "member")
     assert visitor().post(link_in(printed), NEW_PASSWORD).url == "/"

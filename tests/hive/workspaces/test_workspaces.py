@@ -20,7 +20,10 @@ def test_an_admin_creates_renames_and_switches_workspaces(team):
     pages.post("/workspaces/switch", {"workspace": team.workspace.pk})
     assert team.owner.user.email in pages.get("/settings/members").text
     assert Workspace.objects.get(name=f"Lab of {team.slug}").slug.startswith("研究-lab")
-    assert pages.post("/workspaces/switch", {"workspace": team.outsider.membership.workspace_id}).status_code == 404
+    assert (
+        pages.post("/workspaces/switch", {"workspace": team.outsider.membership.workspace_id}).status_code
+        == 404
+    )
     assert team.member.api.post("/workspaces", json={"name": "Mine"}).status_code == 403
 
 
@@ -50,13 +53,17 @@ def test_a_token_is_shown_once_and_only_its_holder_revokes_it(team):
 def test_the_operator_allows_a_private_host_in_one_click(team, upstream):
     team.allow()
     upstream.reply(json={})
-    team.add_tool(name="orders", description="Orders.", kind="http", config={"method": "GET", "url": upstream.url})
+    team.add_tool(
+        name="orders", description="Orders.", kind="http", config={"method": "GET", "url": upstream.url}
+    )
     click = {"host": team.run("orders")["metadata"]["blocked_host"], "next": "/tools/t/orders/test"}
     assert team.owner.pages.post("/settings/hosts/allow", click).status_code == 403
     User.objects.filter(pk=team.owner.user.pk).update(is_operator=True)
     assert team.owner.pages.post("/settings/hosts/allow", click).url == click["next"]
     assert team.run("orders")["status"] == "success"
-    assert team.owner.pages.post("/settings/hosts/allow", click | {"next": "//example.com"}).url == "/settings"
+    assert (
+        team.owner.pages.post("/settings/hosts/allow", click | {"next": "//example.com"}).url == "/settings"
+    )
     assert 'value="two words"' in team.owner.pages.post("/settings/hosts/allow", {"host": "two words"}).text
     team.owner.api.ok("DELETE", f"/workspace/private-hosts?host={click['host']}")
     assert team.run("orders")["error"]["code"] == "blocked_host"
@@ -76,7 +83,8 @@ def test_a_private_host_is_tidied(typed, kept):
 
 
 @pytest.mark.parametrize(
-    "typed", ["", "a b", "*.internal", "db:port", "db:99999", "10.0.0.256", "a@b", "169.254.1.0/24", "[fe80::1]:80"]
+    "typed",
+    ["", "a b", "*.internal", "db:port", "db:99999", "10.0.0.256", "a@b", "169.254.1.0/24", "[fe80::1]:80"],
 )
 def test_a_bad_or_link_local_host_is_refused(typed):
     with pytest.raises(Invalid):
@@ -95,7 +103,9 @@ def test_a_host_that_is_accepted_can_always_be_parsed(typed):
 def test_the_audit_trail_keeps_a_private_note_from_other_admins(team):
     audit(team.admin.membership, "tool.changed", "diary", "confidential", private_to=team.admin.user.pk)
     assert "confidential" in team.admin.pages.get("/settings/audit").text
-    assert "confidential" not in team.owner.pages.get("/settings/audit").text + team.owner.api.get("/audit").text
+    assert (
+        "confidential" not in team.owner.pages.get("/settings/audit").text + team.owner.api.get("/audit").text
+    )
     assert team.owner.api.ok("GET", "/audit?q=confidential")["items"] == []
     assert team.owner.api.ok("GET", "/audit?q=diary")["items"][0]["actor"] == team.admin.user.email
     assert team.outsider.api.ok("GET", "/audit?q=diary")["items"] == []
@@ -107,7 +117,9 @@ def test_the_audit_trail_pages_both_ways(team):
         audit(team.owner.membership, "tool.created", f"tool_{number}")
 
     def follow(page, direction):
-        return team.owner.pages.get("/settings/audit" + re.search(rf'href="([^"]+)" rel="{direction}"', page)[1]).text
+        return team.owner.pages.get(
+            "/settings/audit" + re.search(rf'href="([^"]+)" rel="{direction}"', page)[1]
+        ).text
 
     def numbers(page):
         return [int(number) for number in re.findall(r"tool_(\d+)", page)]
