@@ -7,6 +7,7 @@ from django.db import connection
 
 from agents.models import Agent, AgentKey
 from agents.permissions import is_in_force, may_manage
+from agents.tool_search import HINTS, stand_ins
 from hive.common.errors import Unauthorized
 from hive.common.ids import digest
 from hive.workspaces.models import ROLE_RANK, Membership, Role
@@ -72,20 +73,33 @@ class Access:
         return target_of(self.snapshot, offer.version_id) if offer else None
 
     def definitions(self) -> list[Definition]:
-        """The tools to list, by name: not those that this role can never call."""
+        """What a model is shown: the catalogue, or the two tools that search and call it."""
         return self.remember("definitions", self._load_definitions)
+
+    def catalogue(self) -> list[tuple[Tool, Definition]]:
+        """The agent's tools, by name: not those that this role can never call."""
+        return self.remember("catalogue", self._load_catalogue)
 
     def remember(self, what: Hashable, make: Callable[[], Value]) -> Value:
         return self.snapshot.get((self, what), make)
 
     def _load_definitions(self) -> list[Definition]:
-        ids = [
-            pk
-            for tool, pk in self.offers.values()
-            if tool.enabled and role_allows(tool.access, self.caller.role)
+        if self.agent.tool_search and self.catalogue():
+            return stand_ins([tool for tool, _ in self.catalogue()])
+        return [definition for _, definition in self.catalogue()]
+
+    def _load_catalogue(self) -> list[tuple[Tool, Definition]]:
+        offers = [
+            offer
+            for offer in self.offers.values()
+            if offer.tool.enabled and role_allows(offer.tool.access, self.caller.role)
         ]
-        versions = ToolVersion.objects.in_bulk(ids)
-        return [versions[pk].definition for pk in ids]
+        versions = ToolVersion.objects.in_bulk([offer.version_id for offer in offers])
+        return [(tool, versions[pk].definition) for tool, pk in offers]
+
+    def stands_in(self, name: str) -> bool:
+        """Whether the name means search_tools or call_tool. Through call_tool it means the agent's own tool."""
+        return self.agent.tool_search and name in HINTS
 
 
 _workspace_of_key: dict[str, int] = {}  # A key never moves. Whether it still counts is asked on every call.

@@ -1,8 +1,11 @@
 """An agent's call, the same from REST, MCP and the chat."""
 
 import re
+import time
+from contextlib import ExitStack
 from difflib import get_close_matches
 
+from agents import tool_search
 from agents.access import Access
 from hive.common.errors import Invalid, NotFound
 from hive.common.jsontext import JSON
@@ -10,11 +13,13 @@ from hive.common.validation import check_size, storable
 from tools.caller import Caller
 from tools.errors import CallError
 from tools.execution import store
-from tools.execution.admission import refuse_unknown
+from tools.execution.admission import new_execution, record_ended, refuse_unknown
 from tools.execution.submission import submit
+from tools.execution.targets import Target
+from tools.execution.vault import vault_of
 from tools.execution.waiting import Watch
 from tools.limits import MAX_STATE_BYTES
-from tools.models import Execution, Tool, Visibility
+from tools.models import Execution, Status, Tool, Visibility
 
 MAX_ID_LENGTH = 200
 TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
@@ -63,6 +68,13 @@ def start_call(
     joins_approval: bool = False,
 ) -> Watch:
     """Use the Watch in a `with` block, and pass its execution to `mark_delivered` once the caller has it."""
+    if access.stands_in(name):
+        try:
+            if name == tool_search.SEARCH_TOOLS.name:
+                return Watch(_search(access, caller, arguments))
+            name, arguments = tool_search.unwrap(arguments)
+        except CallError as error:
+            return Watch(refuse_unknown(access.snapshot, caller, name, arguments, error))
     if target := access.target(name):
         return submit(
             target,
@@ -77,11 +89,59 @@ def start_call(
     advice = "".join(
         f" Did you mean {match}?" for match in get_close_matches(name[:64], public, n=1, cutoff=0.8)
     )
-    error = CallError(
-        "unknown_tool",
-        f"This agent has no tool named {name[:100]!r}.{advice or ' List the tools to see what it has.'}",
+    advice = (
+        advice
+        or f" {'Use search_tools' if access.agent.tool_search else 'List the tools'} to see what it has."
     )
+    error = CallError("unknown_tool", f"This agent has no tool named {name[:100]!r}.{advice}")
     return Watch(refuse_unknown(access.snapshot, caller, name, arguments, error))
+
+
+def run_calls(
+    access: Access,
+    caller: Caller,
+    calls: list[tuple[str, JSON]],
+    *,
+    approval_seconds: float = 0,
+    idempotency_key: str = "",
+) -> list[Execution]:
+    """Runs the (name, arguments) of one turn at once. A call that awaits approval is joined by its repeat."""
+    with ExitStack() as stack:
+        watches = []
+        for at, (name, arguments) in enumerate(calls):
+            key = idempotency_key and f"{idempotency_key}:{at}"
+            watch = start_call(access, caller, name, arguments, idempotency_key=key, joins_approval=True)
+            watches.append(stack.enter_context(watch))
+        until = time.monotonic() + approval_seconds
+        for watch in watches:
+            watch.wait(approval_seconds=until - time.monotonic())
+        return [watch.execution for watch in watches]
+
+
+def target_called(access: Access, name: str, arguments: JSON) -> Target | None:
+    """The tool that `start_call` would run."""
+    if not access.stands_in(name):
+        return access.target(name)
+    inner = arguments.get("name") if isinstance(arguments, dict) else None
+    return access.target(inner) if name == tool_search.CALL_TOOL.name and isinstance(inner, str) else None
+
+
+def _search(access: Access, caller: Caller, arguments: JSON) -> Execution:
+    """A search runs no tool, so it needs no worker or approval, and counts towards no limit or figure."""
+    started, redactor = time.perf_counter(), vault_of(access.snapshot).redactor
+    execution = new_execution(caller, tool_search.SEARCH_TOOLS.name)
+    arguments = tool_search.SEARCH_PARAMETERS.accept(arguments)
+    index = access.remember("index", lambda: tool_search.Index(access.catalogue()))
+    found = index.search(arguments["query"], int(arguments["limit"]))
+    tools = [access.offers[item["name"]].tool for item in found["tools"]]
+    # Filed under a private tool that it found, so that it is as private as the tool.
+    execution.tool_id = next((tool.pk for tool in tools if tool.visibility == Visibility.PRIVATE), 0)
+    execution.status, execution.counted = Status.SUCCESS, True
+    execution.arguments = redactor.value(arguments)
+    execution.result, text = redactor.encoded(found)
+    execution.result_size = len(text.encode())
+    execution.latency_ms = max(1, round((time.perf_counter() - started) * 1000))
+    return record_ended(execution, redactor)
 
 
 def _may_be_named(tool: Tool) -> bool:

@@ -1,7 +1,16 @@
 """An execution as a model reads it."""
 
 from hive.common import jsontext
+from hive.common.jsontext import JSONObject
 from tools.models import Execution, Status
+
+
+def media_of(execution: Execution) -> JSONObject | None:
+    """The result, if it is a file that a model may be able to see or hear: `content_type` and `base64`."""
+    value = execution.result
+    if not isinstance(value, dict) or value.keys() - {"size"} != {"content_type", "base64"}:
+        return None
+    return value if isinstance(value["base64"], str) and isinstance(value["content_type"], str) else None
 
 
 def result_text(execution: Execution) -> str:

@@ -18,6 +18,7 @@ logger = logging.getLogger("hive.api")
 
 ROUTERS = [
     "agents.api.calls.router",
+    "agents.api.formats.router",
     "tools.api.tools.router",
     "tools.api.secrets.router",
     "tools.api.files.router",

@@ -9,7 +9,9 @@ from agents.api.auth import AgentKeyAuth, AgentRequest
 from agents.calls import caller_of, find_call, start_call
 from hive.common.api import documented, json_body, json_response
 from hive.common.events import HEARTBEAT, event, event_stream
+from hive.common.jsontext import JSONObject
 from hive.common.validation import check_fields, object_schema
+from tools.caller import Caller
 from tools.execution import ending
 from tools.execution.presenting import (
     EXECUTION_SCHEMA,
@@ -21,17 +23,32 @@ from tools.execution.waiting import Watch
 from tools.limits import MAX_CALL_SECONDS
 from tools.models import Execution, Source
 
-router = Router(auth=AgentKeyAuth(), tags=["Calls, with an agent's key"])
+TAGS = ["Calls, with an agent's key"]
+router = Router(auth=AgentKeyAuth(), tags=TAGS)
 
-CALL_FIELDS = {
-    "tool": {"type": "string"},
-    "arguments": {"description": "An object of the tool's parameters."},
+CALLER_FIELDS = {
     "conversation_id": {"type": ["string", "integer", "null"]},
     "message_id": {"type": ["string", "integer", "null"]},
     "context": {"type": ["object", "null"]},
+}
+CALL_FIELDS = {
+    "tool": {"type": "string"},
+    "arguments": {"description": "An object of the tool's parameters."},
+    **CALLER_FIELDS,
     "wait": {"type": "boolean", "default": True},
 }
 CALL_SCHEMA = object_schema(CALL_FIELDS, "tool")
+
+
+def request_caller(request: AgentRequest, body: JSONObject) -> Caller:
+    return caller_of(
+        request.auth,
+        Source.API.value,
+        conversation_id=body.get("conversation_id"),
+        message_id=body.get("message_id"),
+        context=body.get("context"),
+        traceparent=request.META.get("HTTP_TRACEPARENT", ""),
+    )
 
 
 @router.post("/agent/calls", **documented(CALL_SCHEMA, EXECUTION_SCHEMA))
@@ -44,15 +61,7 @@ def call_tool(request: AgentRequest) -> HttpResponse:
         isinstance(body.get("tool"), str) and isinstance(waits, bool) and body.keys() <= CALL_FIELDS.keys()
     ):
         check_fields(body, CALL_SCHEMA)
-    caller = caller_of(
-        request.auth,
-        Source.API.value,
-        conversation_id=body.get("conversation_id"),
-        message_id=body.get("message_id"),
-        context=body.get("context"),
-        traceparent=request.META.get("HTTP_TRACEPARENT", ""),
-    )
-    key = request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+    caller, key = request_caller(request, body), request.META.get("HTTP_IDEMPOTENCY_KEY", "")
     with start_call(
         request.auth, caller, body["tool"], body.get("arguments"), waits=waits, idempotency_key=key
     ) as watch:

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponseBase
 from redis import RedisError
 
 from agents.access import Access
-from agents.calls import caller_of, start_call
+from agents.calls import caller_of, start_call, target_called
 from agents.mcp.protocol import INVALID_PARAMS, Message
-from agents.mcp.shapes import call_result
+from agents.mcp.shapes import call_result, output_schema
 from hive.common import jsontext
 from hive.common.api import json_response
 from hive.common.errors import Invalid
@@ -32,15 +32,16 @@ def call_tool(request: HttpRequest, access: Access, message: Message) -> HttpRes
     name = message.params.get("name")
     if not isinstance(name, str):
         raise message.error(INVALID_PARAMS, "params.name must be the name of a tool.")
-    caller, target = _caller(request, access), access.target(name)
-    definition = target.compiled.definition if target else None
+    caller, arguments = _caller(request, access), message.params.get("arguments")
+    target, stands_in = target_called(access, name, arguments), access.stands_in(name)
+    definition = target.compiled.definition if target and not stands_in else None
     token = message.meta.get("progressToken")
     if target and target.compiled.streams and type(token) in (str, int):
-        return event_stream(_stream(access, caller, message, target.compiled.definition, token))
-    with start_call(access, caller, name, message.params.get("arguments"), joins_approval=True) as watch:
+        return event_stream(_stream(access, caller, message, definition, token))
+    with start_call(access, caller, name, arguments, joins_approval=True) as watch:
         for _ in _follow(watch, caller, message):
             pass
-    if watch.execution.error_code == "unknown_tool" and not target:
+    if not target and not stands_in:
         raise message.error(INVALID_PARAMS, watch.execution.error_message)
     ending.mark_delivered(watch.execution)
     return json_response(message.reply(call_result(watch.execution, definition, message.modern)))
@@ -98,10 +99,10 @@ def _request_key(caller: Caller, request_id: JSON) -> str:
 
 
 def _stream(
-    access: Access, caller: Caller, message: Message, definition: Definition, token: JSON
+    access: Access, caller: Caller, message: Message, definition: Definition | None, token: JSON
 ) -> Iterator[str]:
     with start_call(
-        access, caller, definition.name, message.params.get("arguments"), joins_approval=True
+        access, caller, message.params["name"], message.params.get("arguments"), joins_approval=True
     ) as watch:
         reached = -1.0
         try:
@@ -127,13 +128,15 @@ def _stream(
     ending.mark_delivered(watch.execution)
 
 
-def _last_event(execution: Execution, definition: Definition, message: Message) -> str:
+def _last_event(execution: Execution, definition: Definition | None, message: Message) -> str:
     result = call_result(execution, definition, message.modern)
-    if len((whole := event("message", message.reply(result))).encode()) <= MAX_EVENT_BYTES:
-        return whole
-    if "structuredContent" in result and execution.result_size < MAX_EVENT_BYTES - 1024:
-        result["content"] = [{"type": "text", "text": "The result is in structuredContent."}]
-    else:
-        text = f"too_large: The tool ran ({execution.id}), but its result is too large to follow progress events. Ask for less."
-        result = {"content": [{"type": "text", "text": text}], "isError": True}
-    return event("message", message.reply(result))
+    forms = [result]
+    if "structuredContent" in result:  # Then the result is there twice, and may fit once.
+        if not (definition and output_schema(definition, message.modern)):
+            forms.append({key: value for key, value in result.items() if key != "structuredContent"})
+        forms.append(result | {"content": [{"type": "text", "text": "The result is in structuredContent."}]})
+    for form in forms:
+        if len((whole := event("message", message.reply(form))).encode()) <= MAX_EVENT_BYTES:
+            return whole
+    text = f"too_large: The tool ran ({execution.id}), but its result is too large to stream. Ask for less."
+    return event("message", message.reply({"content": [{"type": "text", "text": text}], "isError": True}))

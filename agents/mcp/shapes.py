@@ -1,10 +1,10 @@
 """Tools and results as MCP spells them."""
 
-from agents.results import result_text
+from agents.results import media_of, result_text
+from agents.tool_search import hints_of
 from hive.common import jsontext
-from hive.common.jsontext import JSON, JSONObject
+from hive.common.jsontext import JSONObject
 from tools.kinds.base import Definition
-from tools.kinds.registry import kind_named
 from tools.models import Execution, Status
 from tools.schemas.publishing import portable
 from tools.schemas.walking import subschemas
@@ -15,7 +15,7 @@ DRAFT_7_ONLY = {"additionalItems", "dependencies"}
 
 
 def describe_tool(definition: Definition, modern: bool) -> JSONObject:
-    hints = kind_named(definition.kind).hints(definition)
+    hints = hints_of(definition)
     tool: JSONObject = {
         "name": definition.name,
         "title": definition.display_name or definition.name,
@@ -47,18 +47,18 @@ def call_result(execution: Execution, definition: Definition | None, modern: boo
     meta = {"hive/execution_id": execution.id, **(execution.metadata or {})}
     if execution.status != Status.SUCCESS:
         return {"content": [{"type": "text", "text": result_text(execution)}], "isError": True, "_meta": meta}
-    result: JSONObject = {"content": [_content(execution)], "isError": False, "_meta": meta}
-    if definition and output_schema(definition, modern):
+    content = _content(execution)
+    result: JSONObject = {"content": [content], "isError": False, "_meta": meta}
+    is_object = content["type"] == "text" and isinstance(execution.result, dict)
+    if is_object or (definition and output_schema(definition, modern)):
         result["structuredContent"] = execution.result
     return result
 
 
 def _content(execution: Execution) -> JSONObject:
-    value: JSON = execution.result
-    if isinstance(value, dict) and isinstance(value.get("base64"), str):
-        medium = str(value.get("content_type")).partition("/")[0]
-        if medium in ("image", "audio") and value.keys() <= {"content_type", "size", "base64"}:
-            return {"type": medium, "data": value["base64"], "mimeType": value["content_type"]}
+    media = media_of(execution)
+    if media and (medium := media["content_type"].partition("/")[0]) in ("image", "audio"):
+        return {"type": medium, "data": media["base64"], "mimeType": media["content_type"]}
     return {"type": "text", "text": result_text(execution)}
 
 

@@ -113,6 +113,11 @@ def record_refusal(execution: Execution, arguments: JSON, error: CallError, reda
     """Refusals are what people debug, so they are in the log too."""
     outcomes.set_error(execution, error, redactor)
     execution.arguments = outcomes.refused_arguments(arguments, redactor)
+    return record_ended(execution, redactor)
+
+
+def record_ended(execution: Execution, redactor: Redactor) -> Execution:
+    """Store a call that was answered without a worker."""
     execution.context = redactor.value(execution.context)
     execution.finished_at = timezone.now()
     execution.caller = execution.started_at = None

@@ -37,10 +37,7 @@ def submit(
         execution.caller = caller.frozen()
         if admission.needs_approval(target, caller):
             admission.await_approval(execution)
-        if idempotency_key:
-            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
-            execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
-        elif joins_approval and execution.status == Status.AWAITING_APPROVAL:
+        if joins_approval and execution.status == Status.AWAITING_APPROVAL:
             same_call = (
                 caller.key_id,
                 target.version.pk,
@@ -49,6 +46,9 @@ def submit(
                 execution.arguments,
             )
             execution.repeat_key = execution.request_digest = _digest(*same_call)
+        elif idempotency_key:
+            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
+            execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
         if first := _first_of_repeats(execution):
             watch.close()
             return Watch.of(first)

@@ -39,6 +39,8 @@ class Parameters:
 
     def accept(self, arguments: JSON) -> JSONObject:
         """The arguments with defaults filled in and clear slips of type mended, or `invalid_arguments`."""
+        if isinstance(arguments, str):
+            arguments = _read_text(arguments)
         _check_size(arguments)
         arguments = self._shape.mend({} if arguments is None else arguments)
         if not isinstance(arguments, dict):
@@ -59,6 +61,15 @@ class Parameters:
             f"The parameters are: {', '.join(self._names)[:500]}." if self._names else "This tool takes none."
         )
         return {storable(name[:80]): f"is not a parameter. {hint}" for name in others[:MAX_PROBLEMS]}
+
+
+def _read_text(text: str) -> JSON:
+    """Some providers send the arguments as JSON text, and nothing at all when there are none."""
+    try:
+        return jsontext.loads(text) if text.strip() else None
+    except ValueError as error:
+        message = f"The arguments are not valid JSON: {error}. Send one JSON object."
+        raise CallError("invalid_arguments", message, reason="malformed arguments") from None
 
 
 def _check_size(arguments: JSON) -> None:

@@ -9,7 +9,7 @@ from jsonschema.validators import validator_for
 from hive.common.errors import Invalid
 from hive.common.jsontext import JSONObject
 from tools.schemas.validators import dialect_of
-from tools.schemas.walking import alternatives, resolve, subschemas
+from tools.schemas.walking import BRANCHES, alternatives, resolve, subschemas
 
 PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")  # The most that every model provider accepts.
 
@@ -52,7 +52,8 @@ def check_input_schema(schema: JSONObject, path: str = "input_schema") -> None:
     check_schema(schema, path)
     if schema.get("type") != "object":
         raise Invalid.field(path, 'must have "type": "object", because arguments have names.')
-    for name in schema.get("properties", {}):
+    parts = alternatives(schema, schema, (*BRANCHES, "then", "else"))
+    for name in (name for part in parts for name in part.get("properties", {})):
         if not PARAMETER_NAME.fullmatch(name):
             raise Invalid.field(
                 path,
