@@ -21,6 +21,7 @@ ROUTERS = [
     "agents.api.formats.router",
     "tools.api.tools.router",
     "tools.api.secrets.router",
+    "tools.api.imports.router",
     "tools.api.files.router",
     "agents.api.agents.router",
     "hive.workspaces.api.router",

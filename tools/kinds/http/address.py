@@ -14,7 +14,7 @@ from tools.outbound.urls import encode, escape_unsafe, parse_url
 from tools.templating import Placeholder, Source, Template, as_text
 
 _PARTS = re.compile(r"([^/?#]*://)?(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)")
-TOKEN_LENGTH = 16  # A shorter part of a secret URL is a route, such as /api/v1, that results may mention.
+TOKEN_LENGTH = 12  # A shorter query, such as v=2, is no credential, and results may mention it.
 
 
 class Destination(NamedTuple):
@@ -77,15 +77,11 @@ class UrlTemplate:
         if target.authorization:
             call.conceal(target.authorization.removeprefix("Basic "))
         base, _, query = origin.partition("#")[0].partition("?")
-        if self._secret:
-            # The secret is taken apart here, and a service may echo its path alone.
-            for piece in (target.path.partition("?")[0].strip("/"), query):
-                if len(piece) >= TOKEN_LENGTH:
-                    call.conceal(piece)
-            if (trimmed := base.rstrip("/")) != origin:
-                call.conceal(trimmed)
-                if query:
-                    call.conceal(query)
+        if self._secret and (trimmed := base.rstrip("/")) != origin:
+            # The secret is taken apart here, so it will not be found whole in the request.
+            call.conceal(trimmed)
+            if len(query) >= TOKEN_LENGTH:
+                call.conceal(query)
         return Destination(values, base.rstrip("/") if self._path.parts else base, query)
 
     def _origin(self, values: Values, login: str = "") -> str:

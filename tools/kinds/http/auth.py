@@ -10,6 +10,7 @@ from tools.kinds.http.values import Values
 from tools.outbound.urls import basic_authorization
 from tools.templating import Placeholder, Source, Template
 
+MIN_CONCEALED_LENGTH = 6  # As for a secret: redacting less would blank out ordinary text.
 _TEXT = {"type": "string"}
 _FILLED = {"type": "string", "minLength": 1}
 _TYPES: dict[str, tuple[JSONObject, list[str]]] = {
@@ -99,7 +100,12 @@ class Auth:
         if self._type == "bearer":
             return Credentials({self.name: f"Bearer {secret}"}, {})
         if self._type == "basic":
-            header = basic_authorization(self._username.text(values), secret)
+            username = self._username.text(values)
+            if not self._secret:  # No username holds a colon, so one secret can be the whole login.
+                username, _, secret = username.partition(":")
+                if len(secret) >= MIN_CONCEALED_LENGTH:
+                    values.call.conceal(secret)
+            header = basic_authorization(username, secret)
             values.call.conceal(header.removeprefix("Basic "))
             return Credentials({self.name: header}, {})
         key = self._auth.get("prefix", "") + secret

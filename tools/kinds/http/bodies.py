@@ -27,6 +27,18 @@ CONTENT_TYPES = {
     "text": "text/plain; charset=utf-8",
     "binary": "application/octet-stream",
 }
+FILE_SCHEMA = {
+    "type": "object",
+    "description": "A file: its name, and either its text or its bytes.",
+    "properties": {
+        "filename": {"type": "string"},
+        "content": {"type": "string", "description": "The file's text."},
+        "base64": {"type": "string", "description": "The file's bytes, in place of content."},
+        "content_type": {"type": "string"},
+    },
+    "required": ["filename"],
+    "anyOf": [{"required": ["content"]}, {"required": ["base64"]}],
+}
 
 
 def declared_type(config: JSONObject) -> str:

@@ -52,7 +52,9 @@ class EndpointForm(KindForm):
         },
     )
     auth_token_secret = secret_field("Token secret", "API_TOKEN")
-    auth_username = _text("Username", help_text="Text, or a secret as {{NAME}}.")
+    auth_username = _text(
+        "Username", help_text="Text, or {{NAME}} for a secret, which may hold username:password."
+    )
     auth_password_secret = secret_field("Password secret", "API_PASSWORD")
     auth_key_secret = secret_field("Key secret", "API_KEY")
     auth_in = _choice("Sent in", {"header": "A header", "query": "The query", "cookie": "A cookie"})

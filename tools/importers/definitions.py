@@ -1,0 +1,78 @@
+"""Pasted definitions: Hive's own, the `endpoint` form, and the function definitions of model providers."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+
+from hive.common.jsontext import JSON, JSONObject
+from tools.importers.found import Candidate, Found, check_count
+from tools.importers.names import safe_name
+from tools.schemas.walking import subschemas
+
+WRAPPERS = (
+    "tools",
+    "functions",
+    "function",
+    "functionDeclarations",
+    "function_declarations",
+    "items",
+    "result",
+)
+SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
+# Definitions that were written from Python or Java signatures name that language's types.
+TYPE_NAMES = {
+    **dict.fromkeys(["dict", "map", "hashmap"], "object"),
+    **dict.fromkeys(["float", "double"], "number"),
+    **dict.fromkeys(["int", "long"], "integer"),
+    **dict.fromkeys(["list", "tuple", "arraylist"], "array"),
+    **dict.fromkeys(["str", "char"], "string"),
+    "bool": "boolean",
+}
+
+
+def read_definitions(document: JSON) -> Found | None:
+    entries = list(_entries(document))
+    check_count(len(entries))
+    title = "Tool definition" if len(entries) == 1 else "Tool definitions"
+    return Found("manual", title, [_candidate(entry) for entry in entries]) if entries else None
+
+
+def _entries(document: JSON) -> Iterator[JSONObject]:
+    if isinstance(document, list):
+        for item in document:
+            yield from _entries(item)
+    elif isinstance(document, dict):
+        describes = document.keys() & {*SCHEMA_KEYS, "kind", "config", "endpoint", "description"}
+        if describes and isinstance(document.get("name"), str) and "tools" not in document:
+            yield document
+        else:
+            yield from _entries([document.get(key) for key in WRAPPERS if key in document])
+
+
+def _candidate(entry: JSONObject) -> Candidate:
+    written = entry["name"].strip()
+    name = safe_name(written)
+    schema = next((entry[key] for key in SCHEMA_KEYS if entry.get(key)), None)
+    if entry.keys() & {"kind", "config", "endpoint"}:
+        fields = {key: value for key, value in entry.items() if key not in SCHEMA_KEYS}
+        label = f"{entry.get('kind', 'webhook')} tool"
+    else:
+        fields = {"display_name": entry.get("title"), "description": entry.get("description")}
+        fields = {key: value for key, value in fields.items() if isinstance(value, str)}
+        if isinstance(output := entry.get("outputSchema") or entry.get("output_schema"), dict):
+            fields["output_schema"] = standard_schema(output)
+        label = "Function definition"
+    if schema is not None:
+        fields["input_schema"] = standard_schema(schema)
+    notes = [f"It is named {written[:100]} there, which model providers refuse."] if name != written else []
+    return Candidate(fields | {"name": name}, f"definition:{name}", label[:60], notes=notes)
+
+
+def standard_schema(schema: JSON) -> JSON:
+    schema = deepcopy(schema)
+    for part in subschemas(schema):
+        if isinstance(part.get("type"), str):
+            name = part["type"].lower()
+            part["type"] = TYPE_NAMES.get(name, name)
+            if name == "any":
+                del part["type"]
+    return schema

@@ -1,0 +1,3 @@
+from tools.importers.openapi.document import read_openapi
+
+__all__ = ["read_openapi"]
