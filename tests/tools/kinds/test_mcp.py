@@ -56,7 +56,10 @@ def test_imported_tools_run_on_the_official_server(team, legacy, json_response):
         assert team.run("greet", {"region": "Tromsø"})["result"] == "Hello, Tromsø"
         assert team.run("picture")["result"] == {"content_type": "image/png", "size": 4, "base64": "iVBORw=="}
         assert team.run("bare")["result"] == {"only": "structure"}
-        assert team.run("fail")["error"] == {"code": "upstream_error", "message": "The MCP tool failed: No such pot."}
+        assert team.run("fail")["error"] == {
+            "code": "upstream_error",
+            "message": "The MCP tool failed: No such pot.",
+        }
         assert len(calls(running)) == 5
         assert any(message["method"] == "initialize" for message in running.messages) == legacy
 
@@ -72,7 +75,9 @@ def test_ended_session_is_replaced_and_the_tool_runs_once(team):
 
 def test_token_becomes_a_secret_and_serves_the_next_import(team):
     with serve_mcp(shop(), token="mcp-token-value") as running:
-        assert "token" in team.owner.api.post("/imports", json={"source": running.url}).json()["error"]["fields"]
+        assert (
+            "token" in team.owner.api.post("/imports", json={"source": running.url}).json()["error"]["fields"]
+        )
         import_from(team, running.url, token="mcp-token-value")
         execution = team.run("bare")
         assert (execution["status"], "mcp-token-value" in str(execution)) == ("success", False)
@@ -104,7 +109,13 @@ def test_url_that_is_no_mcp_server_gets_no_call(team, upstream):
 
 @given(st.sampled_from(["\n", "\r\n", "\r"]), st.lists(st.integers(1, 60), max_size=8, unique=True))
 def test_events_are_the_same_however_the_stream_is_cut(end, cuts):
-    data = ": hi\n\nevent: message\ndata: one\ndata:two\n\nid: 2\ndata: é\n\ndata: unfinished".replace("\n", end).encode()
+    data = ": hi\n\nevent: message\ndata: one\ndata:two\n\nid: 2\ndata: é\n\ndata: unfinished".replace(
+        "\n", end
+    ).encode()
     edges, stream = [0, *sorted(cuts), len(data)], EventStream()
-    events = [event for start, stop in zip(edges, edges[1:], strict=False) for event in stream.feed(data[start:stop])]
+    events = [
+        event
+        for start, stop in zip(edges, edges[1:], strict=False)
+        for event in stream.feed(data[start:stop])
+    ]
     assert events == [b"one\ntwo", "é".encode()]

@@ -28,7 +28,9 @@ def test_receiver_can_verify_the_signature(team, upstream):
     [request] = upstream.requests
     signed = f"{execution['id']}.{request.headers['webhook-timestamp']}.".encode() + request.body
     assert request.headers["webhook-id"] == execution["id"]
-    assert request.headers["webhook-signature"] == f"v1,{b64encode(hmac.digest(key, signed, 'sha256')).decode()}"
+    assert (
+        request.headers["webhook-signature"] == f"v1,{b64encode(hmac.digest(key, signed, 'sha256')).decode()}"
+    )
 
 
 def test_redirect_is_a_failure(team, upstream):

@@ -22,7 +22,9 @@ from tools.outbound.urls import parse_url
 
 
 def fetch(url, method="GET", *, allow=("127.0.0.1",), seconds=20, **request):
-    return send(Request(method, url, **request), network=AddressPolicy.allowing(allow), deadline=Deadline(seconds))
+    return send(
+        Request(method, url, **request), network=AddressPolicy.allowing(allow), deadline=Deadline(seconds)
+    )
 
 
 def failure(*arguments, **options):
@@ -32,7 +34,9 @@ def failure(*arguments, **options):
 
 
 def redirect(upstream, status, location):
-    upstream.handle(lambda request: Reply(status=status, headers={"Location": location}) if request.path == "/" else {})
+    upstream.handle(
+        lambda request: Reply(status=status, headers={"Location": location}) if request.path == "/" else {}
+    )
 
 
 @pytest.fixture
@@ -62,7 +66,10 @@ def test_connection_that_the_server_closed_is_not_used_for_a_write(upstream):
 def test_broken_connection_repeats_a_read_once_and_a_write_never(upstream):
     upstream.handle(lambda _: None)
     assert (failure(upstream.url).reason, len(upstream.requests)) == ("connection broken", 2)
-    assert ("outcome is unknown" in failure(upstream.url, "POST").message, len(upstream.requests)) == (True, 3)
+    assert ("outcome is unknown" in failure(upstream.url, "POST").message, len(upstream.requests)) == (
+        True,
+        3,
+    )
 
 
 def test_refused_connection_says_that_nothing_was_sent():
@@ -72,12 +79,18 @@ def test_refused_connection_says_that_nothing_was_sent():
 
 
 def test_interim_reply_is_not_taken_for_the_answer(upstream):
-    upstream.handle(lambda request: request.handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n") and [1])
+    upstream.handle(
+        lambda request: request.handler.wfile.write(b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n") and [1]
+    )
     assert fetch(upstream.url).body == b"[1]"
 
 
 def test_reply_cut_short_is_no_result(upstream):
-    upstream.handle(lambda request: request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc") and None)
+    upstream.handle(
+        lambda request: (
+            request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc") and None
+        )
+    )
     assert failure(upstream.url).reason == "connection broken"
 
 
@@ -113,7 +126,10 @@ def test_redirect_takes_no_body_and_no_secret_to_another_origin(upstream, other)
     assert other.requests == []
 
 
-@pytest.mark.parametrize(("status", "methods"), [(301, ["DELETE"]), (302, ["DELETE", "GET"]), (303, ["DELETE", "GET"]), (307, ["DELETE", "DELETE"])])
+@pytest.mark.parametrize(
+    ("status", "methods"),
+    [(301, ["DELETE"]), (302, ["DELETE", "GET"]), (303, ["DELETE", "GET"]), (307, ["DELETE", "DELETE"])],
+)
 def test_write_follows_a_redirect_only_when_the_server_says_that_it_did_not_act(upstream, status, methods):
     redirect(upstream, status, "/next")
     with suppress(CallError):
@@ -132,10 +148,17 @@ def test_headers_cannot_split_or_reframe_a_request(upstream):
     assert failure(upstream.url, headers={"A": "b\r\nC: d"}).reason == "invalid header"
     fetch(upstream.url, "POST", headers={"Host": "other", "content-length": "1", "A": "é"}, body=b"abc")
     [request] = upstream.requests
-    assert (request.headers["Host"], request.body, request.headers["A"].encode("latin-1")) == (upstream.host, b"abc", "é".encode())
+    assert (request.headers["Host"], request.body, request.headers["A"].encode("latin-1")) == (
+        upstream.host,
+        b"abc",
+        "é".encode(),
+    )
 
 
-@pytest.mark.parametrize("url", ["example.com", "http://", "http://a b/", "http://a\\@b/", "http://a:x/", "http://a:0/", "http://[/"])
+@pytest.mark.parametrize(
+    "url",
+    ["example.com", "http://", "http://a b/", "http://a\\@b/", "http://a:x/", "http://a:0/", "http://[/"],
+)
 def test_unclear_url_is_refused(url):
     with pytest.raises(CallError, match="not valid"):
         parse_url(url)
@@ -143,7 +166,11 @@ def test_unclear_url_is_refused(url):
 
 def test_url_is_normalised():
     target = parse_url("HTTPS://u:p@Bücher.example:443?q=a b%20c%#top")
-    assert (target.origin.authority, target.path, target.authorization) == ("xn--bcher-kva.example", "/?q=a%20b%20c%25", "Basic dTpw")
+    assert (target.origin.authority, target.path, target.authorization) == (
+        "xn--bcher-kva.example",
+        "/?q=a%20b%20c%25",
+        "Basic dTpw",
+    )
 
 
 @pytest.fixture
@@ -197,7 +224,11 @@ def test_proxy_carries_public_hosts_to_the_checked_address(upstream, other, secu
         upstream.reply(status=407)
         assert failure(f"http://localhost:{other.port}").reason == "proxy failed"
     asked = upstream.requests[0]
-    assert (asked.method, asked.target, asked.headers["Proxy-Authorization"]) == ("CONNECT", secure.host, "Basic dTpw")
+    assert (asked.method, asked.target, asked.headers["Proxy-Authorization"]) == (
+        "CONNECT",
+        secure.host,
+        "Basic dTpw",
+    )
 
 
 @pytest.mark.parametrize("secret", ["0123456789abcdef01234567", "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3"])

@@ -12,7 +12,11 @@ def tool(team, upstream):
         name = f"tool_{next(numbers)}"
         schemas = {key: {"type": s} if isinstance(s, str) else s for key, s in (parameters or {}).items()}
         url = upstream.url + path if path.startswith("/") else path
-        definition = {"kind": "http", "config": {"url": url, **config}, "input_schema": {"properties": schemas}}
+        definition = {
+            "kind": "http",
+            "config": {"url": url, **config},
+            "input_schema": {"properties": schemas},
+        }
         team.add_tool(name=name, **definition | (fields or {}))
 
         def run(arguments=None, **body):

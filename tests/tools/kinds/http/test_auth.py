@@ -23,7 +23,11 @@ def echo(request):
         ({"type": "basic", "username": "ann", "password_secret": "KEY"}, "Authorization", f"Basic {BASIC}"),
         ({"type": "basic", "username": "{{LOGIN}}"}, "Authorization", f"Basic {BASIC}"),
         ({"type": "api_key", "key_secret": "KEY"}, "X-API-Key", VALUE),
-        ({"type": "api_key", "key_secret": "KEY", "name": "Auth", "prefix": "Token "}, "Auth", f"Token {VALUE}"),
+        (
+            {"type": "api_key", "key_secret": "KEY", "name": "Auth", "prefix": "Token "},
+            "Auth",
+            f"Token {VALUE}",
+        ),
         ({"type": "api_key", "key_secret": "KEY", "in": "cookie", "name": "s"}, "Cookie", f"s={VALUE}"),
         ({"type": "api_key", "key_secret": "KEY", "in": "query", "name": "k"}, None, f"/?k={VALUE}"),
     ],
@@ -47,7 +51,9 @@ def test_credential_typed_in_place_of_its_name_is_refused_without_repeating_it(t
 
 
 def test_secret_url_is_called_and_hidden(team, tool, upstream):
-    team.set_secret("HOOK", f"{upstream.url}/services/T01/B02/abcdef123456/?code=zyxwvu987654", hosts=[upstream.host])
+    team.set_secret(
+        "HOOK", f"{upstream.url}/services/T01/B02/abcdef123456/?code=zyxwvu987654", hosts=[upstream.host]
+    )
     upstream.handle(echo)
     shown = json.dumps(tool("{{HOOK}}/more?a=1")())
     assert upstream.requests[0].target == "/services/T01/B02/abcdef123456/more?code=zyxwvu987654&a=1"
@@ -68,7 +74,9 @@ def login(team):
     with Upstream() as server:
         numbers = count(1)
         server.lifetime = 3600
-        server.handle(lambda _: {"access_token": f"access-token-{next(numbers)}", "expires_in": server.lifetime})
+        server.handle(
+            lambda _: {"access_token": f"access-token-{next(numbers)}", "expires_in": server.lifetime}
+        )
         server.auth = {
             "type": "oauth2_client_credentials",
             "token_url": f"{server.url}/token",
@@ -87,7 +95,9 @@ def test_calls_share_one_token_and_never_show_it(team, tool, upstream, login):
     [asked] = login.requests
     assert asked.headers["Authorization"] == f"Basic {BASIC}"
     assert parse_qs(asked.body.decode()) == {"grant_type": ["client_credentials"], "scope": ["a b"]}
-    assert [request.headers["Authorization"] for request in upstream.requests] == ["Bearer access-token-1"] * 5
+    assert [request.headers["Authorization"] for request in upstream.requests] == [
+        "Bearer access-token-1"
+    ] * 5
     assert "access-token-1" not in shown
 
 
@@ -101,7 +111,9 @@ def test_expired_token_is_replaced(tool, upstream, login):
 
 @pytest.mark.parametrize(("method", "first", "requests"), [("GET", "success", 3), ("POST", "error", 2)])
 def test_revoked_token_is_replaced_without_resending_a_write(tool, upstream, login, method, first, requests):
-    upstream.handle(lambda request: Reply({}, status=401 if request.headers["Authorization"].endswith("1") else 200))
+    upstream.handle(
+        lambda request: Reply({}, status=401 if request.headers["Authorization"].endswith("1") else 200)
+    )
     run = tool(method=method, fields={"auth": login.auth})
     assert [run()["status"], run()["status"]] == [first, "success"]
     assert len(upstream.requests) == requests

@@ -32,7 +32,10 @@ def test_text_survives_a_path_a_query_and_a_form(text):
     request = request_for(text, method="POST", url=url, body_format="form", body="f={{v}}&n=1")
     target = parse_url(request.url)
     parts = urlsplit(target.path)
-    assert (target.origin.host, [unquote(piece) for piece in parts.path.split("/")]) == ("example.com", ["", "a", text, "b"])
+    assert (target.origin.host, [unquote(piece) for piece in parts.path.split("/")]) == (
+        "example.com",
+        ["", "a", text, "b"],
+    )
     assert parse_qs(parts.query) == {"q": [text], "r": [f"x{text}"], "n": ["1"]}
     assert parse_qs(request.body.decode()) == {"f": [text], "n": ["1"]}
 
@@ -43,7 +46,7 @@ def test_any_value_survives_a_json_body(value):
     assert json.loads(request.body) == {"a": [value], "n": 1}
 
 
-@given(st.text("{}a \"\\"))
+@given(st.text('{}a "\\'))
 def test_escaped_text_renders_as_itself(text):
     template = Template(literal(text), ["a"])
     assert (template.placeholders, template.render(str)) == ([], text)
@@ -77,4 +80,7 @@ ARRAY, OBJECT = ["a", "b"], {"x": 1, "y": 2}
 )
 def test_styles_follow_openapi(template, style, explode, value, written):
     styles = {"v": {"style": style, "explode": explode}}
-    assert request_for(value, url=f"https://example.com/{template}", styles=styles).url == f"https://example.com/{written}"
+    assert (
+        request_for(value, url=f"https://example.com/{template}", styles=styles).url
+        == f"https://example.com/{written}"
+    )

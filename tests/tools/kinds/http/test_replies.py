@@ -47,7 +47,9 @@ def test_markup_in_a_reply_is_text_on_the_page(team, tool, upstream):
 @pytest.mark.parametrize("status", [200, 500])
 def test_echoed_token_is_redacted_everywhere(team, tool, upstream, status):
     team.set_secret("KEY", TOKEN)
-    upstream.handle(lambda request: Reply({"got": request.headers["Authorization"], "at": request.target}, status=status))
+    upstream.handle(
+        lambda request: Reply({"got": request.headers["Authorization"], "at": request.target}, status=status)
+    )
     execution = tool("/?key={{KEY}}", headers={"Authorization": "Bearer {{KEY}}"})()
     assert upstream.requests[0].headers["Authorization"] == f"Bearer {TOKEN}"
     stored = team.owner.api.get(f"/executions/{execution['id']}").text
@@ -150,5 +152,8 @@ def test_private_host_is_refused_until_allowed_even_with_a_pooled_connection(tea
     assert run()["status"] == "success"
     team.allow()
     execution = run()
-    assert (execution["error"]["code"], execution["metadata"]["blocked_host"]) == ("blocked_host", upstream.host)
+    assert (execution["error"]["code"], execution["metadata"]["blocked_host"]) == (
+        "blocked_host",
+        upstream.host,
+    )
     assert len(upstream.requests) == 1

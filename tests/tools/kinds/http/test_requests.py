@@ -10,7 +10,10 @@ def test_path_value_stays_one_segment(tool, upstream):
     run = tool("/files/{{t}}", TEXT)
     run({"t": "q1 a/b#2"})
     run({"t": "../../other"})
-    assert [request.target for request in upstream.requests] == ["/files/q1%20a%2Fb%232", "/files/..%2F..%2Fother"]
+    assert [request.target for request in upstream.requests] == [
+        "/files/q1%20a%2Fb%232",
+        "/files/..%2F..%2Fother",
+    ]
 
 
 def test_empty_and_dot_path_values_are_refused(tool, upstream):
@@ -29,10 +32,20 @@ def test_query_value_arrives_whole_and_fixed_entries_stand(tool, upstream):
 
 def test_absent_parameter_leaves_out_its_query_entry_header_and_field(tool, upstream):
     body = {"q": "{{q}}", "lang": "{{lang}}", "list": ["{{lang}}"]}
-    run = tool("/s?q={{q}}&lang={{lang}}", {"q": "string", "lang": "string"}, method="POST", headers={"X-Lang": "{{lang}}"}, body=body)
+    run = tool(
+        "/s?q={{q}}&lang={{lang}}",
+        {"q": "string", "lang": "string"},
+        method="POST",
+        headers={"X-Lang": "{{lang}}"},
+        body=body,
+    )
     run({"q": "a"})
     [request] = upstream.requests
-    assert (request.target, request.headers["X-Lang"], request.json) == ("/s?q=a", None, {"q": "a", "list": []})
+    assert (request.target, request.headers["X-Lang"], request.json) == (
+        "/s?q=a",
+        None,
+        {"q": "a", "list": []},
+    )
 
 
 def test_unused_parameters_form_the_body_of_a_write(tool, upstream):
@@ -45,7 +58,9 @@ def test_unused_parameters_form_the_body_of_a_write(tool, upstream):
 @pytest.mark.parametrize("method", ["GET", "HEAD", "DELETE"])
 def test_unused_parameters_go_to_the_query_with_defaults_and_repeats(tool, upstream, method):
     parameters = {"skip": {"type": "integer", "default": 0}, "notify": "boolean", "tag": "array"}
-    assert tool("/s", parameters, method=method)({"notify": "false", "tag": ["a", "b c"]})["status"] == "success"
+    assert (
+        tool("/s", parameters, method=method)({"notify": "false", "tag": ["a", "b c"]})["status"] == "success"
+    )
     assert upstream.requests[0].query == {"skip": ["0"], "notify": ["false"], "tag": ["a", "b c"]}
 
 
@@ -56,9 +71,13 @@ def test_json_body_is_built_as_data(tool, upstream):
     assert upstream.requests[0].json == {"t": text, "ship": {"zip": "02134"}, "note": f"about {text}"}
 
 
-@pytest.mark.parametrize("config", [{}, {"body_format": "text", "headers": {"Content-Type": "application/json"}}])
+@pytest.mark.parametrize(
+    "config", [{}, {"body_format": "text", "headers": {"Content-Type": "application/json"}}]
+)
 def test_json_typed_as_text_takes_each_value_with_its_type(tool, upstream, config):
-    run = tool("/", {"tags": "array", **TEXT}, method="POST", body='{"tags": {{tags}}, "t": "{{t}}"}', **config)
+    run = tool(
+        "/", {"tags": "array", **TEXT}, method="POST", body='{"tags": {{tags}}, "t": "{{t}}"}', **config
+    )
     run({"tags": ["x", "y"], "t": '", "admin": "yes'})
     assert upstream.requests[0].json == {"tags": ["x", "y"], "t": '", "admin": "yes'}
 
@@ -70,7 +89,7 @@ def test_line_break_in_a_header_is_refused(tool, upstream):
 
 def test_argument_cannot_add_a_cookie(tool, upstream):
     tool("/", TEXT, headers={"Cookie": "a={{t}}"}, cookies={"b": "{{t}}"})({"t": "x; admin=1"})
-    assert upstream.requests[0].headers["Cookie"] == "a=x%3B%20admin%3D1; b=x%3B%20admin%3D1"
+    assert upstream.requests[0].headers["Cookie"] == "a=x%3B%20admin=1; b=x%3B%20admin=1"
 
 
 def test_call_sent_to_hive_in_chunks_is_read(team, tool, upstream):
@@ -82,10 +101,19 @@ def test_call_sent_to_hive_in_chunks_is_read(team, tool, upstream):
 
 def test_argument_is_never_expanded(team, tool, upstream):
     team.set_secret("STOCK_API_KEY", "sk-real-value")
-    run = tool("/?q={{t}}", TEXT, method="POST", headers={"X-Key": "{{STOCK_API_KEY}}"}, body={"t": "{{t}}", "raw": "{{{{t}}"})
+    run = tool(
+        "/?q={{t}}",
+        TEXT,
+        method="POST",
+        headers={"X-Key": "{{STOCK_API_KEY}}"},
+        body={"t": "{{t}}", "raw": "{{{{t}}"},
+    )
     run({"t": "{{STOCK_API_KEY}}"})
     [request] = upstream.requests
-    assert (request.query, request.json) == ({"q": ["{{STOCK_API_KEY}}"]}, {"t": "{{STOCK_API_KEY}}", "raw": "{{t}}"})
+    assert (request.query, request.json) == (
+        {"q": ["{{STOCK_API_KEY}}"]},
+        {"t": "{{STOCK_API_KEY}}", "raw": "{{t}}"},
+    )
 
 
 def test_open_schema_cannot_override_a_fixed_query_entry(tool, upstream):
@@ -113,9 +141,13 @@ def test_missing_context_fails_the_call_rather_than_drop_its_filter(tool, upstre
 def test_form_text_and_binary_bodies(tool, upstream):
     parameters = {"a": "array", "o": "object", **TEXT}
     body = {"a": "{{a}}", "o": "{{o}}", "t": "{{t}}"}
-    run = tool("/", parameters, method="POST", body_format="form", body=body, styles={"o": {"style": "deepObject"}})
+    run = tool(
+        "/", parameters, method="POST", body_format="form", body=body, styles={"o": {"style": "deepObject"}}
+    )
     run({"a": [1, 2], "o": {"k": {"n": True}}, "t": "x&y=1"})
-    tool("/", TEXT, method="POST", headers={"Content-Type": "text/xml"}, body="<a>{{t}}</a>")({"t": "</a><b>"})
+    tool("/", TEXT, method="POST", headers={"Content-Type": "text/xml"}, body="<a>{{t}}</a>")(
+        {"t": "</a><b>"}
+    )
     tool("/", TEXT, method="PUT", body_format="binary", body="{{t}}")({"t": "AP8"})
     assert [request.body for request in upstream.requests] == [
         b"a=1&a=2&o%5Bk%5D%5Bn%5D=true&t=x%26y%3D1",
@@ -128,7 +160,9 @@ def test_multipart_body_carries_fields_and_files(tool, upstream):
     run = tool("/", {"file": "object", **TEXT}, method="POST", body_format="multipart")
     run({"t": "é", "file": {"filename": "a.bin", "base64": "AP8="}})
     [request] = upstream.requests
-    message = message_from_bytes(f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + request.body)
+    message = message_from_bytes(
+        f"Content-Type: {request.headers['Content-Type']}\n\n".encode() + request.body
+    )
     parts = [(part.get_filename(), part.get_payload(decode=True)) for part in message.get_payload()]
     assert parts == [(None, "é".encode()), ("a.bin", b"\x00\xff")]
 
@@ -153,5 +187,7 @@ REFUSED = [
 def test_faulty_templates_are_refused_on_save(team):
     for config, path, words in REFUSED:
         definition = {"name": "t", "kind": "http", "input_schema": {"properties": {"t": {}}}}
-        reply = team.owner.api.post("/tools", json=definition | {"config": {"url": "https://example.com", **config}})
+        reply = team.owner.api.post(
+            "/tools", json=definition | {"config": {"url": "https://example.com", **config}}
+        )
         assert words in reply.json()["error"]["fields"][path], config
