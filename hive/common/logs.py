@@ -20,3 +20,10 @@ class JsonFormatter(logging.Formatter):
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return jsontext.dumps(line)
+
+
+class WithoutRefusals(logging.Filter):
+    """Django logs every 503 as an error, which under overload would add to the load."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        return getattr(record, "status_code", None) != 503

@@ -119,7 +119,9 @@ def _migrate_to(applied: list[tuple[str, str]]) -> None:
     executor = MigrationExecutor(connection)
     if set(executor.loader.applied_migrations) - set(applied):
         executor.migrate([(app, None) for app in executor.loader.migrated_apps])
-    MigrationExecutor(connection).migrate(applied)
+    executor = MigrationExecutor(connection)
+    plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    executor.migrate(applied, [step for step in plan if (step[0].app_label, step[0].name) in applied])
 
 
 def _tables(applied: list[tuple[str, str]]) -> dict[str, type[Model]]:

@@ -1,7 +1,10 @@
 """What each of Hive's processes runs."""
 
-import logging
+import os
 import signal
+import socket
+import sys
+import time
 import warnings
 from typing import Any
 
@@ -49,6 +52,16 @@ def web(host: str, port: int) -> None:
     ).serve(target_loader=load, wrap_loader=False)
 
 
+def wait_for_web(host: str, port: int) -> None:
+    """So that the address works by the time that it is printed."""
+    for _ in range(1000):
+        try:
+            socket.create_connection(({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port), 1).close()
+            return
+        except OSError:
+            time.sleep(0.02)
+
+
 def calls_worker() -> None:
     # The task only claims calls and starts their threads, so it runs in the consumer's own thread.
     signals.worker_init.connect(lambda **_: this_worker(), weak=False)
@@ -76,5 +89,6 @@ def _work(queue: str, **options: Any) -> None:
 
 
 def _keep_logging() -> None:
+    """Hive's log, on standard error, stays as it is. Celery's remarks on standard output go."""
     signals.setup_logging.connect(lambda **_: None, weak=False)
-    logging.getLogger("celery.worker.strategy").setLevel(logging.WARNING)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -24,7 +24,7 @@ class Server:
         inherited = {
             key: value
             for key, value in os.environ.items()
-            if not key.startswith(("HIVE_", "DATABASE_URL", "REDIS_URL"))
+            if not key.startswith(("HIVE_", "DJANGO_", "DATABASE_URL", "REDIS_URL"))
         }
         self.env = inherited | {"HIVE_DATA_DIR": str(self.folder)} | env
         self.log_path = self.folder.with_suffix(".log")

@@ -70,6 +70,7 @@ class Command(BaseCommand):
             supervisor.start("beat", services.beat)
         if "web" in parts:
             supervisor.start("web", partial(services.web, host, port))
+            services.wait_for_web(host, port)
 
     def _close_database(self) -> None:
         """A connection, or a pool with its threads, must not cross a fork."""
