@@ -8,9 +8,10 @@ import socket
 from contextlib import contextmanager
 
 LENGTH = re.compile(rb"content-length: *(\d+)", re.IGNORECASE)
-LARGE = json.dumps(
-    {"symbol": "AAPL", "rows": [{"day": day, "close": 187.44} for day in range(34_000)]}
-).encode()
+SIZED = {
+    name: json.dumps({"rows": [{"day": day, "close": 187.44} for day in range(days)]}).encode()
+    for name, days in [(b"medium", 3_500), (b"large", 35_000)]
+}
 
 
 def message_end(buffer):
@@ -33,7 +34,7 @@ class _Quotes(asyncio.Protocol):
             path, self.buffer = self.buffer.split(b" ", 2)[1], self.buffer[end:]
             symbol = path.rpartition(b"/")[2]
             body = b'{"symbol":"%s","price":187.44,"change":1.2,"volume":52000000}' % symbol
-            body = LARGE if path.startswith(b"/large") else body
+            body = SIZED.get(path.split(b"/")[1], body)
             reply = b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (
                 len(body),
                 body,
