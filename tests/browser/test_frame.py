@@ -83,3 +83,15 @@ def test_on_a_phone_the_menu_opens_and_nothing_overflows(browser, team):
         page.get_by_role("button", name="Open the menu").click()
         page.get_by_role("link", name="Settings").click()
         expect(page).to_have_url("/settings")
+
+
+def test_slash_searches_from_any_page_and_results_follow_the_typing(page, team):
+    team.add_agent(name="Order desk")
+    page.goto("/settings")
+    page.keyboard.press("/")
+    page.keyboard.type("calcul")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("link", name="calculator")).to_be_visible()
+    page.get_by_label("Search", exact=True).fill("desk")
+    expect(page.get_by_role("link", name="Order desk")).to_be_visible()
+    expect(page).to_have_url("/search?q=desk")

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from hive.workspaces.accounts import enrol
 from hive.workspaces.models import Invitation, Membership
+from hive.workspaces.tasks import forget_expired
 from tests.support.people import NEW_PASSWORD, is_signed_in, visitor
 
 pytestmark = pytest.mark.usefixtures("quick_passwords")
@@ -129,3 +130,10 @@ def test_lists_take_the_same_queries_however_long(team, page):
         team.owner.api.ok("POST", "/tokens", {"name": str(number)})
     queries()
     assert queries() == before
+
+
+def test_expired_invitations_are_forgotten_and_open_ones_kept(team):
+    old, new = (invite(team, email=f"{age}@example.com").json()["id"] for age in ("old", "new"))
+    Invitation.objects.filter(pk=old).update(expires_at=timezone.now())
+    forget_expired()
+    assert [invitation.pk for invitation in Invitation.objects.filter(pk__in=[old, new])] == [new]
