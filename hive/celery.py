@@ -5,13 +5,14 @@ from django.conf import settings
 
 BACKGROUND = "background"
 EVERY_SECONDS = {
+    "hive.workspaces.tasks.forget_expired": 3600,
     "tools.tasks.sweep": 2,
     "tools.tasks.prune": 60,
 }
 
 # Celery's Django fix-up would close and reopen the database around every task. hive.serving does that
 # for background tasks alone.
-app = Celery("hive", fixups=[], include=["tools.tasks"])
+app = Celery("hive", fixups=[], include=["hive.workspaces.tasks", "tools.tasks"])
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://"),

@@ -1,3 +1,7 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from monitoring.views import search
+
+urlpatterns = [
+    path("search", search.search, name="search"),
+]

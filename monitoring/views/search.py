@@ -31,7 +31,9 @@ def _executions(query: str, by: Membership) -> QuerySet[Execution]:
         executions = executions.filter(pk__gte=oldest)
     for word in query.split():
         named = Q(tool_name__icontains=word) | Q(agent_name__icontains=word) | Q(error_reason__icontains=word)
-        executions = executions.filter(named | Q(error_code=word) | Q(conversation_id=word) | Q(message_id=word))
+        executions = executions.filter(
+            named | Q(error_code=word) | Q(conversation_id=word) | Q(message_id=word)
+        )
     return executions
 
 

@@ -7,7 +7,9 @@ from monitoring.views import search
 
 
 def add_tool(person, name, description="Does a thing.", **fields):
-    person.api.add_tool(name=name, description=description, kind="javascript", config={"code": "() => 1"}, **fields)
+    person.api.add_tool(
+        name=name, description=description, kind="javascript", config={"code": "() => 1"}, **fields
+    )
 
 
 def found(person, query):

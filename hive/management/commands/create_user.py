@@ -1,9 +1,10 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, CommandParser, call_command
+from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 
 from hive.common.errors import Problem
+from hive.serving.preflight import prepare_database
 from hive.workspaces.accounts import clean_email, create_token, enrol, slug_of
 from hive.workspaces.changes import audit
 from hive.workspaces.models import Membership, Role
@@ -12,7 +13,7 @@ from hive.workspaces.passwords import BY_COMMAND, password_link
 
 class Command(BaseCommand):
     help = "Creates a user and a workspace if need be. Prints a link to set a password, then an API token."
-    requires_system_checks = []
+    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")
@@ -20,7 +21,7 @@ class Command(BaseCommand):
         parser.add_argument("--workspace", default="default")
 
     def handle(self, *args: Any, email: str, role: str | None, workspace: str, **options: Any) -> None:
-        call_command("migrate", verbosity=0, skip_checks=True)  # It may run before the first serve.
+        prepare_database()  # It may run before the first serve.
         try:
             with transaction.atomic():
                 member = self._enrol(clean_email(email), role, workspace)
