@@ -30,6 +30,9 @@ class AssignmentQuerySet(models.QuerySet["Assignment"]):
     def live(self) -> "AssignmentQuerySet":
         return self.filter(tool__deleted_at=None)
 
+    def outdated(self) -> "AssignmentQuerySet":
+        return self.filter(pinned__isnull=False).exclude(pinned=models.F("tool__current"))
+
 
 class Assignment(models.Model):
     """A tool that is ticked for an agent."""

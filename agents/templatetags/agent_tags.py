@@ -16,6 +16,7 @@ from tools.execution.vault import vault_of
 from tools.models import Execution, Tool
 
 register = template.Library()
+register.filter("compact_json", jsontext.dumps)
 
 
 class Names(list[str]):
