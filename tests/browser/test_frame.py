@@ -95,3 +95,45 @@ def test_slash_searches_from_any_page_and_results_follow_the_typing(page, team):
     page.get_by_label("Search", exact=True).fill("desk")
     expect(page.get_by_role("link", name="Order desk")).to_be_visible()
     expect(page).to_have_url("/search?q=desk")
+
+
+def add_markup(page, markup):
+    page.goto("/settings/account")
+    page.evaluate("markup => htmx.swap('.content', markup, {swapStyle: 'innerHTML', settleDelay: 0})", markup)
+
+
+def test_ticking_all_ticks_only_what_the_filter_shows(page):
+    boxes = "".join(
+        f'<label data-filter-item><input type="checkbox" name="tool" value="{name}">{name}</label>'
+        for name in ("get_order", "refund")
+    )
+    add_markup(
+        page,
+        '<input id="q" data-filter="#list"><input id="all" type="checkbox" data-check-all="tool">'
+        f'<div id="list">{boxes}<p data-filter-empty hidden>No match</p></div>',
+    )
+    page.fill("#q", "ORDER")
+    page.check("#all")
+    expect(page.locator("[name=tool]:checked")).to_have_value("get_order")
+    page.fill("#q", "neither")
+    expect(page.get_by_text("No match")).to_be_visible()
+
+
+def test_polling_waits_while_the_tab_is_hidden(page):
+    add_markup(page, "")
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true, configurable: true})")
+    poller = '<p id="poller" hx-get="/session" hx-trigger="every 50ms">Not asked</p>'
+    page.evaluate("markup => htmx.swap('.content', markup, {swapStyle: 'innerHTML'})", poller)
+    page.wait_for_timeout(400)
+    assert page.inner_text("#poller") == "Not asked"
+    page.evaluate("delete document.hidden")
+    expect(page.locator("#poller")).to_contain_text("signed_in")
+
+
+def test_htmx_asks_before_it_posts_and_notices_an_expired_sign_in(page):
+    add_markup(page, '<button class="btn" hx-post="/settings/tokens" hx-confirm="Really?">Go</button>')
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Go").click()
+    page.get_by_role("dialog", name="Really?").get_by_role("button", name="Go").click()
+    expect(page.get_by_role("dialog", name="Your sign-in has expired")).to_be_visible()
+    page.errors[:] = [error for error in page.errors if "Error Code 401" not in error]

@@ -130,3 +130,26 @@ def test_the_audit_trail_pages_both_ways(team):
     assert numbers(first + second + third) == list(range(119, -1, -1))
     assert numbers(follow(third, "prev")) == numbers(second)
     assert 'rel="prev"' not in follow(second, "prev")
+
+
+@pytest.mark.parametrize("text", ["", "\0", "\ud800", "²", "a\0@example.com", "9" * 400])
+def test_odd_input_is_never_a_server_error(team, text):
+    User.objects.filter(pk=team.owner.user.pk).update(is_operator=True)
+    api, pages, member = team.owner.api, team.owner.pages, f"/members/{team.member.membership.pk}"
+    typed = text.encode(errors="replace").decode()
+    fields = dict.fromkeys(
+        ["q", "before", "page", "name", "host", "email", "role", "transfer_to", "cursor"], typed
+    )
+    replies = [
+        api.post("/tokens", json={"name": text}),
+        api.post("/workspaces", json={"name": text}),
+        api.post("/invitations", json={"email": text}),
+        api.post("/workspace/private-hosts", json={"host": text}),
+        *(api.get(path, params=fields) for path in ("/audit", "/members", f"{member}/holdings")),
+        *(pages.get(path, fields) for path in ("/settings/audit", "/settings/members", "/search")),
+        *(
+            pages.post(f"/settings{path}", fields)
+            for path in ("/members", "/hosts/allow", f"{member}/remove")
+        ),
+    ]
+    assert max(reply.status_code for reply in replies) < 500, [reply.status_code for reply in replies]
