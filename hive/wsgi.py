@@ -2,12 +2,14 @@
 
 import io
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
-from django.core.handlers.exception import convert_exception_to_response
-from django.core.handlers.wsgi import WSGIHandler
+from django.core.handlers.exception import response_for_exception
+from django.core.handlers.wsgi import WSGIRequest
 from django.core.wsgi import get_wsgi_application
+from django.db import connections
 from django.urls import get_resolver
 
 from hive.common.api import problem_response
@@ -17,17 +19,8 @@ from hive.common.validation import size_in_words
 CALL_PATHS = ("/mcp", "/api/v1/agent/")
 MAX_CALL_BYTES = 8 * 2**20  # Arguments at their limit, with every character escaped.
 
-
-class KeyHandler(WSGIHandler):
-    def load_middleware(self, is_async: bool = False) -> None:
-        self._view_middleware: list[Any] = []
-        self._template_response_middleware: list[Any] = []
-        self._exception_middleware: list[Any] = []
-        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
-
-
-pages = get_wsgi_application()
-keyed = KeyHandler()
+_pages = get_wsgi_application()
+_resolve = lru_cache(maxsize=256)(get_resolver().resolve)
 get_resolver().reverse_dict  # noqa: B018 (It imports every view, which the first request would wait for.)
 
 
@@ -40,11 +33,28 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
             environ, MAX_CALL_BYTES if path.startswith(CALL_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         )
     except Problem as problem:
-        response = problem_response(problem)
-        start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
-        return [response.content]
-    takes_key = path == "/mcp" or (path.startswith("/api/v1/") and path != "/api/v1/docs")
-    return (keyed if takes_key else pages)(environ, start_response)
+        return _send(problem_response(problem), start_response)
+    if path == "/mcp" or (path.startswith("/api/v1/") and path != "/api/v1/docs"):
+        return _send(_answer_directly(WSGIRequest(environ)), start_response)
+    return _pages(environ, start_response)
+
+
+def _answer_directly(request: WSGIRequest) -> Any:
+    """Django's handler and its signals would add a quarter to the cost of a call."""
+    try:
+        match = request.resolver_match = _resolve(request.path_info)
+        return match.func(request, *match.args, **match.kwargs)
+    except Exception as error:
+        return response_for_exception(request, error)
+    finally:
+        for connection in connections.all(initialized_only=True):
+            connection.close()
+
+
+def _send(response: Any, start_response: Any) -> Iterable[bytes]:
+    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    # The server writes a list in one go, and anything else as a stream.
+    return response if response.streaming else [response.content]
 
 
 def _measure_body(environ: dict[str, Any], limit: int) -> None:

@@ -1,5 +1,6 @@
 """What each of Hive's processes runs."""
 
+import gc
 import os
 import signal
 import socket
@@ -34,6 +35,7 @@ def web(host: str, port: int) -> None:
         exit_with_parent()
         from hive.wsgi import application
 
+        gc.freeze()  # Spares each full collection a walk through all of the views.
         return application
 
     threads = settings.HIVE_MAX_CALLS + PAGE_THREADS

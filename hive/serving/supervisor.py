@@ -3,7 +3,6 @@
 They are forked from a process that has loaded Django, so they start at once and share its memory.
 """
 
-import gc
 import logging
 import multiprocessing
 import os
@@ -13,6 +12,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
+
+from hive.serving.memory import prepare_to_fork
 
 logger = logging.getLogger("hive.serve")
 RESTART_SECONDS = 1.0  # The least time between two starts of one process.
@@ -64,7 +65,7 @@ class Supervisor:
 
     def start(self, name: str, run: Callable[[], None]) -> None:
         """Services stop in the opposite order, each after those that need it."""
-        gc.freeze()  # A collection would touch every shared page, and so copy it.
+        prepare_to_fork()
         self._services.append(Service(name, run))
         self._services[-1].start()
 
