@@ -20,6 +20,7 @@ ROUTERS = [
     "agents.api.calls.router",
     "agents.api.formats.router",
     "tools.api.tools.router",
+    "tools.api.cases.router",
     "tools.api.secrets.router",
     "tools.api.imports.router",
     "tools.api.files.router",

@@ -1,14 +1,15 @@
 """Creating, changing and deleting tools."""
 
-from dataclasses import asdict
-
+from django.db import connection
 from django.utils import timezone
 
 from hive.common import jsontext
 from hive.common.errors import Conflict, Forbidden, Invalid, NotFound
+from hive.common.ids import digest
 from hive.common.jsontext import JSONObject
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
+from tools.cases import read_case, run_case
 from tools.chains import callers_of, pin_callees
 from tools.definitions import (
     POLICY_FIELDS,
@@ -19,10 +20,10 @@ from tools.definitions import (
     standard_spelling,
     tool_fields,
 )
-from tools.grants import record_uses
 from tools.kinds.base import Definition, Scope
-from tools.models import Tool, ToolVersion, Visibility
+from tools.models import Case, Tool, ToolVersion, Visibility
 from tools.permissions import private_to, require_edit
+from tools.versions import add_version, definition_text, draft_version, is_same
 
 
 def save_tool(
@@ -35,14 +36,18 @@ def save_tool(
     source: str = "manual",
     origin: str = "",
     scope: Scope | None = None,
+    vetted: str = "",
 ) -> Tool:
     """Create a tool, or replace the top-level fields of `tool` that `given` names.
 
     `based_on` is the version that the text was copied from, when that is not the tool's newest.
     `revision` is the one that the editor saw. `scope` saves looking it up for each of many tools.
+    `vetted` is from `vet_change`, which a caller that holds a transaction must call before it opens that.
     """
     require_role(by, Role.MEMBER, "save a tool")
     given = standard_spelling(given)
+    if tool and not connection.in_atomic_block:
+        vetted = vetted or vet_change(_reload(tool, revision), given, by=by, based_on=based_on)
     with changing(by.workspace_id):
         if tool is None:
             definition, policy = read_tool(given, scope or scope_of(by))
@@ -63,7 +68,7 @@ def save_tool(
             tool.save(update_fields=["current"])
             audit(by, "tool.created", tool.name, private_to=private_to(tool))
             return tool
-        return _update(_reload(tool, revision), given, by, based_on, scope)
+        return _update(_reload(tool, revision), given, by, based_on, scope, vetted)
 
 
 def _reload(tool: Tool, revision: int | None = None) -> Tool:
@@ -77,8 +82,53 @@ def _reload(tool: Tool, revision: int | None = None) -> Tool:
     return fresh
 
 
-def _update(
+def _read_change(
     tool: Tool, given: JSONObject, by: Membership, based_on: ToolVersion | None, scope: Scope | None
+) -> tuple[Definition, JSONObject, list[ToolVersion]]:
+    definition, policy = read_tool(tool_fields(tool) | given, scope or scope_of(by))
+    keep = based_on.callees.all() if based_on else () if "config" in given else tool.latest.callees.all()
+    return definition, policy, pin_callees(definition, tool, by, keep)
+
+
+def _requires_cases(tool: Tool, given: JSONObject) -> bool:
+    return given.get("require_passing_cases", tool.require_passing_cases) is True
+
+
+def vet_change(
+    tool: Tool,
+    given: JSONObject,
+    *,
+    by: Membership,
+    based_on: ToolVersion | None = None,
+    cases: list[JSONObject] | None = None,
+) -> str:
+    """Run the cases on a new version, if the tool requires that, and raise Invalid unless all pass.
+
+    Returns `vetted` for `save_tool`. `cases` stand in for the saved ones when they are about to replace them.
+    No worker can see into a transaction, so never call it in one.
+    """
+    given = standard_spelling(given)
+    if not _requires_cases(tool, given) or given.keys() <= POLICY_FIELDS.keys():
+        return ""
+    require_edit(by, tool)
+    definition, _, callees = _read_change(tool, given, by, based_on, None)
+    required = list(tool.cases.all()) if cases is None else [Case(**read_case(each)) for each in cases]
+    if required and not is_same(tool.latest, definition, callees):
+        version = draft_version(definition, tool, based_on or tool.latest, callees, by)
+        verdicts = [run_case(case, version, by=by) for case in required]
+        if failed := [f"“{verdict.case}”: {verdict.reason}" for verdict in verdicts if not verdict.passed]:
+            summary = f"{tool.name} was not saved, because {len(failed)} of its {len(verdicts)} cases failed."
+            raise Invalid("\n".join([summary, *failed[:10]]))
+    return digest(definition_text(definition))
+
+
+def _update(
+    tool: Tool,
+    given: JSONObject,
+    by: Membership,
+    based_on: ToolVersion | None,
+    scope: Scope | None,
+    vetted: str,
 ) -> Tool:
     rules_only = given.keys() <= POLICY_FIELDS.keys()
     if not (tool.is_builtin and rules_only and by.is_admin):
@@ -91,11 +141,16 @@ def _update(
     if rules_only:
         policy = read_policy(given)
     else:
-        definition, policy = read_tool(tool_fields(tool) | given, scope or scope_of(by))
-        pins = list(tool.latest.callees.all())
-        keep = based_on.callees.all() if based_on else () if "config" in given else pins
-        callees = pin_callees(definition, tool, by, keep)
-        if _text(definition) != _text(tool.latest.definition) or set(callees) != set(pins):
+        definition, policy, callees = _read_change(tool, given, by, based_on, scope)
+        if not is_same(tool.latest, definition, callees):
+            if (
+                _requires_cases(tool, given)
+                and tool.cases.exists()
+                and vetted != digest(definition_text(definition))
+            ):
+                raise Conflict(
+                    f"The cases of {tool.name} must pass first, and were not run on this change. Save it again."
+                )
             tool.current = add_version(
                 definition, tool.latest.number + 1, tool, based_on or tool.latest, callees, by
             )
@@ -111,39 +166,6 @@ def _update(
         tool.save()
         audit(by, "tool.changed", tool.name, "; ".join(changes), private_to=private_to(tool))
     return tool
-
-
-def _text(definition: Definition) -> str:
-    """Compared as text, because the order of parameters matters and 1 is not true."""
-    return jsontext.dumps(asdict(definition) | {"timeout_seconds": float(definition.timeout_seconds)})
-
-
-def add_version(
-    definition: Definition,
-    number: int,
-    tool: Tool | None,
-    base: ToolVersion | None,
-    callees: list[ToolVersion],
-    by: Membership,
-) -> ToolVersion:
-    writers = set(base.writers) if base else set()
-    if base is None or (base.kind, base.config, base.auth) != (
-        definition.kind,
-        definition.config,
-        definition.auth,
-    ):
-        writers.add(by.user_id)
-    version = ToolVersion.objects.create(
-        workspace_id=by.workspace_id,
-        tool=tool,
-        number=number,
-        author=by.user,
-        writers=sorted(writers),
-        **asdict(definition),
-    )
-    version.callees.add(*callees)
-    record_uses(version, base, by)
-    return version
 
 
 def find_version(tool: Tool, number: int | None) -> ToolVersion:

@@ -132,6 +132,14 @@ def keys_in(data: JSON) -> Iterator[str]:
             yield from keys_in(child)
 
 
+def replace_text(data: JSON, old: str, new: str) -> JSON:
+    if isinstance(data, dict):
+        return {key: replace_text(value, old, new) for key, value in data.items()}
+    if isinstance(data, list):
+        return [replace_text(item, old, new) for item in data]
+    return data.replace(old, new) if isinstance(data, str) else data
+
+
 def parse_typed_json(text: str) -> JSON:
     """JSON as people type it, where `{"tags": {{tags}}}` needs no quotes. Raises ValueError."""
     return jsontext.loads(

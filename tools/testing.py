@@ -13,7 +13,7 @@ from tools.execution.targets import target_of
 from tools.limits import MAX_STATE_BYTES
 from tools.models import Execution, Tool, ToolVersion
 from tools.permissions import require_edit, require_use
-from tools.saving import add_version
+from tools.versions import draft_version
 
 
 def make_draft(
@@ -25,7 +25,7 @@ def make_draft(
         require_edit(by, tool)
     definition, _ = read_tool(given, scope_of(by))
     base = based_on or (tool.latest if tool else None)
-    return add_version(definition, 0, tool, base, pin_callees(definition, tool, by), by)
+    return draft_version(definition, tool, base, pin_callees(definition, tool, by), by)
 
 
 def run_test(

@@ -11,6 +11,7 @@ from hive.common.jsontext import JSON, JSONObject
 from tools.caller import Caller
 from tools.deadlines import Deadline
 from tools.outbound.addresses import AddressPolicy
+from tools.templating import placeholder, replace_text
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,10 @@ class Kind(ABC):
 
     def secret_uses(self, definition: Definition) -> set[SecretUse]:
         return set()
+
+    def use_secret(self, config: JSONObject, text: str, name: str) -> JSONObject:
+        """The configuration with the secret `name` wherever `text` was typed."""
+        return replace_text(config, text, placeholder(name))
 
     def callees(self, definition: Definition) -> list[str]:
         """The names of the tools that it may call."""

@@ -19,6 +19,9 @@ from tools.widgets import NamePicker
 
 MAX_CODE_CHARACTERS = 200_000
 NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
+STRING_LITERAL = re.compile(
+    r"""(?P<prefix>\b[fr]|)(?P<quote>\"{3}|'{3}|["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*+)(?P=quote)"""
+)
 NAMES_SCHEMA = {"type": "array", "items": {"type": "string"}, "maxItems": MAX_CHILD_CALLS}
 
 
@@ -65,6 +68,7 @@ class CodeForm(KindForm):
 
 class CodeKind(Kind):
     reports_progress: ClassVar[re.Pattern[str]]
+    reads_secret: ClassVar[str]  # An expression, with {} for the name.
     config_schema = {
         "type": "object",
         "properties": {
@@ -102,6 +106,24 @@ class CodeKind(Kind):
 
     def secret_uses(self, definition: Definition) -> set[SecretUse]:
         return {SecretUse(name, "") for name in definition.config.get("secrets", [])}
+
+    def use_secret(self, config: JSONObject, text: str, name: str) -> JSONObject:
+        def rewrite(literal: re.Match[str]) -> str:
+            opening, quote = literal["prefix"] + literal["quote"], literal["quote"]
+            pieces = [piece and f"{opening}{piece}{quote}" for piece in literal["text"].split(text)]
+            if len(pieces) == 1:
+                return literal[0]
+            reads = self.reads_secret.format(name)
+            terms = [term for piece in pieces for term in (reads, piece) if term][1:]
+            return terms[0] if len(terms) == 1 else f"({' + '.join(terms)})"
+
+        code = STRING_LITERAL.sub(rewrite, config["code"])
+        if text in code:
+            advice = f"Set a secret yourself, and read it with {self.reads_secret.format('NAME')}."
+            raise Invalid(
+                f"The credential is not only in plain strings, so it cannot be moved for you. {advice}"
+            )
+        return config | {"code": code, "secrets": [*config.get("secrets", []), name]}
 
     def callees(self, definition: Definition) -> list[str]:
         return list(dict.fromkeys(definition.config.get("calls", [])))

@@ -27,4 +27,5 @@ class JavaScriptKind(CodeKind):
     label = "JavaScript"
     summary = "Run a function in a sandbox. It can fetch, call other tools and report progress."
     form = JavaScriptForm
+    reads_secret = "process.env.{}"
     reports_progress = re.compile(r"\bfunction\s*\*|\breportProgress\b")

@@ -23,4 +23,5 @@ class PythonKind(CodeKind):
     label = "Python"
     summary = "Run a function in a sandbox, with a subset of the standard library and no packages."
     form = PythonForm
+    reads_secret = 'get_secret("{}")'
     reports_progress = re.compile(r"\breport_progress\b")

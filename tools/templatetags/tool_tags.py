@@ -57,6 +57,21 @@ def kind_label(version: ToolVersion) -> str:
 
 
 @register.filter
+def summary(version: ToolVersion) -> str:
+    return kind_named(version.kind).describe(version.definition)
+
+
+@register.filter
+def as_json(value: JSON) -> str:
+    return jsontext.dumps(value)
+
+
+@register.filter
+def as_outline(value: JSON) -> str:
+    return "\n".join(differences.outline(value))
+
+
+@register.filter
 def hints(version: ToolVersion) -> Hints:
     return kind_named(version.kind).hints(version.definition)
 

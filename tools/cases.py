@@ -1,0 +1,223 @@
+"""A tool's saved test cases: keeping them and running them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, count
+
+from django.utils import timezone
+
+from hive.common import jsontext
+from hive.common.errors import Conflict, Invalid, NotFound
+from hive.common.jsontext import JSON, JSONObject, timestamp
+from hive.common.validation import check_fields, check_size, object_schema, storable, text_schema
+from hive.workspaces.changes import audit, changing
+from hive.workspaces.models import Membership
+from tools.execution.ending import cancel
+from tools.limits import MAX_ARGUMENT_BYTES, MAX_CALL_SECONDS, MAX_STATE_BYTES
+from tools.models import Case, Execution, Status, Tool, ToolVersion
+from tools.permissions import private_to, require_edit
+from tools.testing import run_test
+
+MAX_CASES = 100
+# Any other failure says nothing about the tool, so it passes only a case that names it.
+OWN_FAILURES = ("invalid_arguments", "upstream_error", "tool_error")
+EXPECTABLE_FAILURES = (*OWN_FAILURES, "not_allowed", "invalid_output", "too_large", "timeout")
+DEFAULTS: JSONObject = {
+    "arguments": {},
+    "context": {},
+    "should_succeed": True,
+    "error_code": "",
+    "checks": [],
+    "max_latency_ms": None,
+}
+CASE_SCHEMA = object_schema(
+    {
+        "name": text_schema(100, required=True),
+        "arguments": {"type": "object"},
+        "context": {"type": "object"},
+        "should_succeed": {"type": "boolean"},
+        "error_code": {"enum": ["", *EXPECTABLE_FAILURES]},
+        "checks": {"type": "array", "items": text_schema(1000, required=True), "maxItems": 20},
+        "max_latency_ms": {"type": ["integer", "null"], "minimum": 1, "maximum": MAX_CALL_SECONDS * 1000},
+    },
+    "name",
+)
+
+
+def case_fields(case: Case) -> JSONObject:
+    """What `save_case` takes to make this case again."""
+    return {name: getattr(case, name) for name in CASE_SCHEMA["properties"]}
+
+
+def read_case(given: JSONObject) -> JSONObject:
+    import jmespath
+
+    check_fields(given, CASE_SCHEMA)
+    fields = {"name": ""} | DEFAULTS | given | {"name": given["name"].strip()}
+    if not fields["name"]:
+        raise Invalid.field("name", "must not be empty.")
+    check_size(fields["arguments"], "arguments", MAX_ARGUMENT_BYTES)
+    check_size(fields["context"], "context", MAX_STATE_BYTES)
+    if fields["should_succeed"] and fields["error_code"]:
+        raise Invalid.field("error_code", "is only for a case that should fail.")
+    if fields["checks"] and not fields["should_succeed"]:
+        raise Invalid.field("checks", "look at the result, and a call that fails has none.")
+    for expression in fields["checks"]:
+        try:
+            jmespath.compile(expression)
+        except (ValueError, RecursionError):
+            advice = (
+                "Put a number in backticks and text in single quotes, as in price > `0` && symbol == 'AAPL'."
+            )
+            raise Invalid.field("checks", f"{expression[:100]} is not valid JMESPath. {advice}") from None
+    return fields
+
+
+def find_case(tool: Tool, case_id: int) -> Case:
+    case = tool.cases.filter(pk=case_id).first()
+    if case is None:
+        raise NotFound(f"{tool.name} has no such case. It may have been deleted.")
+    return case
+
+
+def save_case(tool: Tool, given: JSONObject, *, by: Membership, case: Case | None = None) -> Case:
+    """Add a case, or replace the fields of `case` that `given` names."""
+    require_edit(by, tool)
+    fields = read_case((case_fields(case) if case else {}) | given)
+    with changing(by.workspace_id):
+        others = tool.cases.exclude(pk=case.pk if case else 0)
+        if others.filter(name=fields["name"]).exists():
+            raise Conflict(f"{tool.name} already has a case of that name.", {"name": "is already taken."})
+        if others.count() >= MAX_CASES:
+            raise Invalid(f"A tool may have at most {MAX_CASES} cases. Delete one first.")
+        saved = Case(pk=case and case.pk, tool=tool, **fields)
+        saved.save()
+        audit(
+            by, "case.changed" if case else "case.created", tool.name, saved.name, private_to=private_to(tool)
+        )
+    return saved
+
+
+def delete_case(case: Case, *, by: Membership) -> None:
+    require_edit(by, case.tool)
+    with changing(by.workspace_id):
+        case.delete()
+        audit(by, "case.deleted", case.tool.name, case.name, private_to=private_to(case.tool))
+
+
+def replace_cases(tool: Tool, given: list[JSONObject], *, by: Membership) -> bool:
+    """Make these the tool's cases, matched by name. Returns whether anything changed."""
+    wanted = {fields["name"]: fields for fields in map(read_case, given)}
+    if len(wanted) < len(given):
+        raise Invalid.field("cases", "two of them have the same name.")
+    with changing(by.workspace_id):
+        kept = {case.name: case for case in tool.cases.all()}
+        gone = [case for name, case in kept.items() if name not in wanted]
+        for case in gone:
+            delete_case(case, by=by)
+        changed = [
+            fields
+            for name, fields in wanted.items()
+            if name not in kept or jsontext.dumps(case_fields(kept[name])) != jsontext.dumps(fields)
+        ]
+        for fields in changed:
+            save_case(tool, fields, by=by, case=kept.get(fields["name"]))
+    return bool(gone or changed)
+
+
+def case_from(execution: Execution, taken: list[str]) -> JSONObject:
+    """A case that expects the call to end as it did, under a name that is not `taken`."""
+    if not execution.ended or not isinstance(execution.arguments, dict):
+        raise Conflict("Only a call that has ended, and whose arguments were logged, can be kept as a case.")
+    values = (
+        value if isinstance(value, str) and value else jsontext.dumps(value)
+        for value in execution.arguments.values()
+    )
+    name = " ".join(storable(", ".join(values)[:60]).split()) or "No arguments"
+    names = chain([name], (f"{name} ({number})" for number in count(2)))
+    expected = execution.error_code if execution.error_code in EXPECTABLE_FAILURES else ""
+    return {
+        "name": next(each for each in names if each not in taken),
+        "arguments": execution.arguments,
+        "context": execution.context or {},
+        "should_succeed": not expected,
+        "error_code": expected,
+    }
+
+
+def keep_case(tool: Tool, execution: Execution, *, by: Membership) -> Case:
+    return save_case(tool, case_from(execution, list(tool.cases.values_list("name", flat=True))), by=by)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    case: str
+    passed: bool
+    reason: str  # Why it failed.
+    execution_id: str
+    version: int
+    latency_ms: int | None
+    at: str
+
+
+def run_and_end(
+    version: ToolVersion, arguments: JSON, context: JSONObject | None, by: Membership
+) -> Execution:
+    """A test that nobody watches, so it does not wait for an approval."""
+    execution = run_test(version, arguments, by=by, context=context)
+    if not execution.ended:
+        cancel(execution.id)
+    return execution
+
+
+def run_case(case: Case, version: ToolVersion, *, by: Membership) -> Verdict:
+    execution = run_and_end(version, case.arguments, case.context, by)
+    reason = next(_faults(case, execution), "")
+    verdict = Verdict(
+        case.name,
+        not reason,
+        reason,
+        execution.id,
+        version.number,
+        execution.latency_ms,
+        timestamp(timezone.now()),
+    )
+    if case.pk and version.number:
+        Case.objects.filter(pk=case.pk).update(last_run=vars(verdict))
+    return verdict
+
+
+def run_cases(tool: Tool, version: ToolVersion, *, by: Membership) -> Iterator[Verdict]:
+    """One at a time and in order, since a case may depend on what an earlier one wrote."""
+    return (run_case(case, version, by=by) for case in list(tool.cases.all()))
+
+
+def _faults(case: Case, execution: Execution) -> Iterator[str]:
+    error = f"{execution.error_code}: {execution.error_message[:300]}"
+    if execution.status == Status.AWAITING_APPROVAL:
+        yield "It needs approval, so only someone who could approve it can run its cases."
+    elif not execution.ended:
+        yield "It did not end in time."
+    elif case.should_succeed and execution.error_code:
+        yield f"It should succeed, but ended in {error}"
+    elif not case.should_succeed and not execution.error_code:
+        yield "It should fail, but succeeded."
+    elif not case.should_succeed and execution.error_code not in (
+        [case.error_code] if case.error_code else OWN_FAILURES
+    ):
+        yield f"It failed for another reason, {error}"
+    yield from filter(None, (_check_fault(expression, execution.result) for expression in case.checks))
+    if case.max_latency_ms and (execution.latency_ms or 0) > case.max_latency_ms:
+        yield f"It took {execution.latency_ms:,} ms, and may take {case.max_latency_ms:,}."
+
+
+def _check_fault(expression: str, result: JSON) -> str:
+    import jmespath
+
+    try:
+        value = jmespath.search(expression, result)
+    except (ValueError, TypeError, ArithmeticError, RecursionError) as error:
+        return f"The check {expression} does not fit the result: {str(error)[:200]}"
+    # As in JMESPath itself, 0 is true.
+    is_false = value is None or value is False or value in ("", [], {})
+    return f"The check {expression} gave {jsontext.dumps(value)}." if is_false else ""

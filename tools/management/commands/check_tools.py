@@ -1,0 +1,48 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from hive.common.errors import Problem
+from hive.workspaces.models import Membership, Role
+from tools.cases import run_cases
+from tools.models import Tool
+from tools.permissions import find_tool, may_use
+
+
+class Command(BaseCommand):
+    help = "Runs tools' saved test cases through a running Hive. Exits with 1 unless all of them pass."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "names", nargs="*", metavar="TOOL", help="By default, every enabled tool that has cases."
+        )
+        parser.add_argument("--workspace", default="default")
+        parser.add_argument(
+            "--as", dest="email", help="Who runs them. By default, the workspace's first owner."
+        )
+
+    def handle(self, *, names: list[str], workspace: str, email: str | None, **_: Any) -> None:
+        members = Membership.objects.filter(workspace__slug=workspace).order_by("pk")
+        by = members.filter(**({"user__email__iexact": email} if email else {"role": Role.OWNER})).first()
+        if by is None:
+            raise CommandError(f"No workspace named {workspace} has that member. Check --workspace and --as.")
+        with_cases = (
+            Tool.objects.visible_to(by).filter(enabled=True, cases__isnull=False).distinct().order_by("name")
+        )
+        passed = failed = 0
+        try:
+            for tool in [find_tool(name, by) for name in names] or [
+                each for each in with_cases if may_use(by, each)
+            ]:
+                for verdict in run_cases(tool, tool.latest, by=by):
+                    passed, failed = passed + verdict.passed, failed + (not verdict.passed)
+                    outcome = "pass" if verdict.passed else "FAIL"
+                    self.stdout.write(f"{outcome}  {tool.name}: {verdict.case}  {verdict.reason}".rstrip())
+        except Problem as problem:
+            raise CommandError(problem.message) from None
+        if failed or not passed:
+            raise CommandError(
+                f"{failed} of {passed + failed} cases failed." if failed else "There are no cases to run."
+            )
+        self.stdout.write(f"{passed} of {passed} cases passed.")
