@@ -20,6 +20,8 @@ HIVE_PROXY = env.str("HIVE_PROXY", "")
 HIVE_RETENTION_DAYS = env.int("HIVE_RETENTION_DAYS", 30)
 HIVE_MAX_CALLS = env.int("HIVE_MAX_CALLS", 1280)
 SECRET_KEY = env.str("HIVE_SECRET_KEY", "") or data_folder.generated_key(HIVE_DATA_DIR)
+# Installs the examples for the first owner, whose page is in a layer below the agents.
+HIVE_WELCOME = "agents.views.examples.welcome"
 
 DEBUG = False
 ROOT_URLCONF = "hive.urls"

@@ -33,6 +33,12 @@ class EmailForm(forms.Form):
 
 class FirstOwnerForm(EmailForm, PasswordForm):
     name = forms.CharField(label="Workspace name", max_length=MAX_NAME, initial="My team")
+    examples = forms.BooleanField(
+        label="Install example tools and a Data Analyst agent",
+        help_text="They run on made-up sample data, offline. You can delete them at any time.",
+        required=False,
+        initial=True,
+    )
 
     field_order = ["email", "password", "again", "name"]
 

@@ -41,7 +41,7 @@ def owner(browser, fresh):
         page.get_by_label("Password", exact=True).fill(PASSWORD)
         page.get_by_label("Repeat the password").fill(PASSWORD)
         page.get_by_role("button", name="Create account").click()
-        expect(page).to_have_url("/")
+        expect(page).to_have_url("/tools/t/get_stock_price/test")
         yield page
 
 
@@ -61,6 +61,12 @@ def test_the_printed_link_makes_the_operator_and_works_once(fresh, owner, strang
     owner.goto("/settings/account")
     expect(owner.get_by_text("You are also the operator")).to_be_visible()
     assert stranger.goto(fresh.setup_link).status == 404
+
+
+def test_the_first_owner_s_first_test_succeeds_on_an_example(owner):
+    owner.goto("/tools/t/get_stock_price/test")
+    owner.get_by_role("button", name="Run Test").click()
+    expect(owner.get_by_role("region", name="Result")).to_contain_text("Succeeded")
 
 
 def test_an_invited_person_joins_through_the_provider_with_a_confirmed_address(owner, stranger, provider):

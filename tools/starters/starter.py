@@ -13,6 +13,7 @@ from tools.samples.shop import database_file
 from tools.saving import save_tool
 from tools.secrets import set_secret
 
+SAMPLE_ORIGIN = "sample:"
 SAMPLE_KEY = "SAMPLE_API_KEY"
 SAMPLE_DATABASE = "sample-shop.sqlite"
 
@@ -29,8 +30,7 @@ class Starter:
     @property
     def arguments(self) -> JSONObject:
         """For a first test."""
-        parameters = self.definition["input_schema"]["properties"]
-        return {name: schema["examples"][0] for name, schema in parameters.items() if "examples" in schema}
+        return _examples(self.definition["input_schema"])
 
     def fields(self, by: Membership) -> JSONObject:
         """The definition, under a name that is free.
@@ -50,13 +50,26 @@ class Starter:
 
     def install(self, by: Membership) -> Tool:
         """The workspace's copy, which is saved if there is none that the member may use."""
-        origin = f"sample:{self.key}"
+        origin = SAMPLE_ORIGIN + self.key
         with changing(by.workspace_id):
             for tool in Tool.objects.visible_to(by).filter(origin=origin):
                 if may_use(by, tool):
                     return tool
             given = self.fields(by) | {"visibility": Visibility.SHARED.value, "tags": ["sample"]}
             return save_tool(given, by=by, origin=origin)
+
+
+def sample_arguments(tool: Tool, schema: JSONObject) -> JSONObject:
+    """What Run Test starts with for an installed example. Another tool's examples could do harm if run."""
+    return _examples(schema) if tool.origin.startswith(SAMPLE_ORIGIN) else {}
+
+
+def _examples(schema: JSONObject) -> JSONObject:
+    return {
+        name: parameter["examples"][0]
+        for name, parameter in schema.get("properties", {}).items()
+        if isinstance(parameter, dict) and parameter.get("examples")
+    }
 
 
 def _free_name(name: str, by: Membership) -> str:

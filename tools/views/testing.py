@@ -15,6 +15,7 @@ from tools.execution.presenting import latest_progress
 from tools.execution.waiting import Watch
 from tools.models import Execution, Source, Tool, ToolVersion
 from tools.permissions import find_tool, may_edit, require_use
+from tools.starters import sample_arguments
 from tools.testing import run_test
 from tools.views.lookups import asked_version
 from tools.wizard.arguments import ArgumentsForm
@@ -29,7 +30,7 @@ def tool_test(request: MemberRequest, name: str) -> HttpResponse:
     version = asked_version(request, tool)
     if request.method == "POST":
         return answer_console(request, version.input_schema, lambda: version)[0]
-    given = {}
+    given: JSONObject = {"arguments": sample_arguments(tool, version.input_schema)}
     if "execution" in request.GET:
         earlier = Execution.objects.filter(
             tool_id=tool.pk, pk=request.GET["execution"].replace("\0", "")

@@ -57,7 +57,9 @@ def first_owner(request: HttpRequest, token: str) -> HttpResponse:
     if form.is_valid():
         with problems_on(form):
             fields = {name: form.cleaned_data[name] for name in ("email", "password", "name")}
-            return perform_login(request, setup.create_first_owner(token, **fields).user)
+            owner = setup.create_first_owner(token, **fields)
+            welcome = import_string(settings.HIVE_WELCOME) if form.cleaned_data["examples"] else None
+            return perform_login(request, owner.user, redirect_url=welcome and welcome(request, owner))
     return render(request, "workspaces/first_owner.html", {"form": form})
 
 
