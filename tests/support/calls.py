@@ -5,7 +5,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from threading import Event
+
+from tests.support import eventually
 
 MODERN = "2026-07-28"
 META = "io.modelcontextprotocol/"
@@ -78,3 +83,29 @@ def run_snippet(snippet, python=sys.executable, **settings):
         assert done.returncode == 0, done.stderr
         assert not (Path(folder) / "escaped").exists()
     return done.stdout
+
+
+def execution_with(agent, status):
+    """The id of the agent's one call in that status, once there is one."""
+    from tools.models import Execution
+
+    return eventually(lambda: Execution.objects.filter(agent_id=agent.id, status=status).first()).pk
+
+
+@contextmanager
+def held(upstream):
+    """The upstream answers nothing until the block ends."""
+    released = Event()
+    upstream.handle(lambda _: {"released": released.wait(60)})
+    try:
+        yield
+    finally:
+        released.set()
+
+
+def in_background(function, *arguments, **options):
+    """A future of its result."""
+    threads = ThreadPoolExecutor(1)
+    future = threads.submit(function, *arguments, **options)
+    threads.shutdown(wait=False)
+    return future

@@ -1,6 +1,8 @@
 """From what a model sent to what a tool receives."""
 
 from functools import cached_property
+from itertools import islice
+from typing import cast
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
@@ -23,8 +25,8 @@ TYPES = {
 
 class Parameters:
     def __init__(self, schema: JSONObject) -> None:
-        self.schema = schema
         self.validator = compile_schema(schema, formats=True)
+        self.schema = schema = cast(JSONObject, self.validator.schema)
         self._shape = _Shape(schema, self)
         parts = alternatives(schema, schema, (*BRANCHES, "if", "then", "else"))
         self._names = dict.fromkeys(
@@ -54,13 +56,14 @@ class Parameters:
     def _undeclared(self, arguments: JSONObject) -> dict[str, str]:
         if self._open or arguments.keys() <= self._names.keys():
             return {}
-        others = [name for name in arguments if name not in self._names]
-        if not problems_with(dict.fromkeys(others), self._patterns):
+        unnamed = dict.fromkeys(name for name in arguments if name not in self._names)
+        if not problems_with(unnamed, self._patterns):
             return {}
+        others = (name for name in unnamed if problems_with({name: None}, self._patterns))
         hint = (
             f"The parameters are: {', '.join(self._names)[:500]}." if self._names else "This tool takes none."
         )
-        return {storable(name[:80]): f"is not a parameter. {hint}" for name in others[:MAX_PROBLEMS]}
+        return {storable(name[:80]): f"is not a parameter. {hint}" for name in islice(others, MAX_PROBLEMS)}
 
 
 def _read_text(text: str) -> JSON:
@@ -92,6 +95,8 @@ class _Shape:
         self._types = {name for part in possible for name in _types_in(part)}
         if "number" in self._types:
             self._types.add("integer")
+        # As in "an integer, or anything that matches this pattern", where the types do not tell all.
+        self._loose = any(not _types_in(part) and not part.keys() & {*BRANCHES, "$ref"} for part in possible)
         # With one structured alternative, as in "a Book or null", it is clear which one is meant.
         structured = [part for part in possible if "properties" in part or "items" in part]
         self._parts = self._certain + structured if len(structured) == 1 else self._certain
@@ -153,7 +158,7 @@ class _Shape:
             and "integer" in self._types
         ):
             return int(value)
-        if isinstance(value, str):
+        if isinstance(value, str) and not (self._loose and self._allows(value)):
             text = value.strip()
             try:
                 parsed = jsontext.loads(text.lower() if len(text) <= len("false") else text)

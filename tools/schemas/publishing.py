@@ -1,7 +1,7 @@
 from copy import deepcopy
 
 from hive.common.jsontext import JSONObject
-from tools.schemas.walking import subschemas
+from tools.schemas.walking import mend_array_enum, subschemas
 
 
 def portable(schema: JSONObject) -> JSONObject:
@@ -9,6 +9,7 @@ def portable(schema: JSONObject) -> JSONObject:
     schema = deepcopy(schema)
     for part in subschemas(schema):
         part.pop("x-mcp-header", None)  # It would oblige Hive to check Mcp-Param-* headers.
+        mend_array_enum(part)
         types = part.get("type", [])
         if "array" in ([types] if isinstance(types, str) else types):
             part.setdefault("items", {})

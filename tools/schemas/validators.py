@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Iterator
+from copy import deepcopy
 from datetime import datetime
 from functools import cache
 from types import SimpleNamespace
@@ -18,6 +19,7 @@ from referencing.exceptions import Unresolvable
 
 from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import describe_errors
+from tools.schemas.walking import mend_array_enum, subschemas
 
 PATTERN_SECONDS = 0.25
 BUDGET_SECONDS = 3.0
@@ -68,8 +70,10 @@ def dialect_of(schema: JSONObject) -> Any:
 
 
 def compile_schema(schema: JSONObject, *, formats: bool = False) -> Validator:
-    # Without `$schema`, a reference to the root cannot switch back to the unbudgeted dialect.
-    body = {key: value for key, value in schema.items() if key != "$schema"}
+    body = deepcopy(schema)
+    for part in subschemas(body):
+        part.pop("$schema", None)  # It would switch back to the dialect that has no budget.
+        mend_array_enum(part)
     return _within_budget(dialect_of(schema))(
         body, registry=Registry(), format_checker=FORMATS if formats else None
     )

@@ -18,13 +18,26 @@ def subschemas(schema: JSON) -> Iterator[JSONObject]:
     if not isinstance(schema, dict):
         return
     yield schema
+    for _, child in children(schema):
+        yield from subschemas(child)
+
+
+def children(schema: JSONObject) -> Iterator[tuple[str, JSON]]:
+    """The schemas directly inside it, each with its keyword."""
     for keyword, value in list(schema.items()):
         if keyword in _MAPS and isinstance(value, dict):
-            for child in value.values():
-                yield from subschemas(child)
+            yield from ((keyword, child) for child in value.values())
         elif keyword in _CHILDREN:
-            for child in value if isinstance(value, list) else [value]:
-                yield from subschemas(child)
+            yield from ((keyword, child) for child in (value if isinstance(value, list) else [value]))
+
+
+def mend_array_enum(schema: JSONObject) -> None:
+    """People put an array's allowed items in its own `enum`, where nothing could ever match them."""
+    choices, items = schema.get("enum"), schema.get("items", {})
+    misplaced = schema.get("type") == "array" and choices and not any(isinstance(c, list) for c in choices)
+    if misplaced and isinstance(items, dict):
+        schema["items"] = items
+        items.setdefault("enum", schema.pop("enum"))
 
 
 def resolve(reference: str, root: JSONObject) -> JSON:
