@@ -27,7 +27,12 @@ class Needle:
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
-        return re.compile("".join(map(_spellings, self.text)))
+        return re.compile("".join(map(_spellings_of_run, re.findall(r"\\+|.", self.text, re.DOTALL))))
+
+
+def _spellings_of_run(run: str) -> str:
+    """Each layer of JSON doubles backslashes. Matched one by one, a run of them would have very many readings."""
+    return f"{_spellings(run[0])}{{{len(run)},{8 * len(run)}}}" if run[0] == "\\" else _spellings(run)
 
 
 @lru_cache(maxsize=1024)
@@ -43,10 +48,8 @@ def _spellings(character: str) -> str:
     plain = {character, html.escape(character), _URL_SAFE_BASE64.get(character, character)}
     if character == " ":
         plain.add("+")
-    if character in _JSON_ESCAPES or character in '"\\/':
+    if character in _JSON_ESCAPES or character in '"/':
         escaped.append(r"\\{1,7}" + re.escape(_JSON_ESCAPES.get(character, character)))
-    if character == "\\":  # Left to the pattern above, a run of them would have very many readings.
-        escaped[-1] = r"\\\\(?:\\\\)?"
     return f"(?:(?i:{'|'.join(escaped)})|{'|'.join(map(re.escape, sorted(plain, key=len, reverse=True)))})"
 
 
