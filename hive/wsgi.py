@@ -18,6 +18,7 @@ from hive.common.validation import size_in_words
 
 CALL_PATHS = ("/mcp", "/api/v1/agent/")
 MAX_CALL_BYTES = 8 * 2**20  # Arguments at their limit, with every character escaped.
+READ_AHEAD_BYTES = 2**20
 
 _pages = get_wsgi_application()
 _resolve = lru_cache(maxsize=256)(get_resolver().resolve)
@@ -33,7 +34,9 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
             environ, MAX_CALL_BYTES if path.startswith(CALL_PATHS) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         )
     except Problem as problem:
-        return _send(problem_response(problem), start_response)
+        response = problem_response(problem)
+        response["Connection"] = "close"  # The body is left unread.
+        return _send(response, start_response)
     if path == "/mcp" or (path.startswith("/api/v1/") and path != "/api/v1/docs"):
         return _send(_answer_directly(WSGIRequest(environ)), start_response)
     return _pages(environ, start_response)
@@ -65,7 +68,11 @@ def _measure_body(environ: dict[str, Any], limit: int) -> None:
             body.write(chunk)
         environ["CONTENT_LENGTH"], environ["wsgi.input"] = str(body.tell()), body
         body.seek(0)
-    if int(environ.get("CONTENT_LENGTH") or 0) > limit:
+    length = int(environ.get("CONTENT_LENGTH") or 0)
+    if 0 < length <= READ_AHEAD_BYTES:
+        # After a reply that left the body unread, such as a 401, the server may drop the client's next request.
+        environ["wsgi.input"] = io.BytesIO(environ["wsgi.input"].read(length))
+    elif length > limit:
         raise TooLarge(
             f"The request is larger than {size_in_words(limit)}. "
             "The limit is 1 MB for a call's arguments, and 25 MB for an upload or import."
