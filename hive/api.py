@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
+from ninja.operation import PathView
 
 from hive import __version__
 from hive.common.api import problem_response
@@ -38,6 +39,11 @@ class Internal(Problem):
     code = "internal_error"
 
 
+class WrongMethod(Problem):
+    status = 405
+    code = "method_not_allowed"
+
+
 def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpResponse:
     match error:
         case Problem():
@@ -66,6 +72,16 @@ def explain(request: HttpRequest, error: Exception | type[Exception]) -> HttpRes
 
 for kind in (Exception, AuthenticationError, ValidationError, HttpError, Http404):
     api.add_exception_handler(kind, explain)
+
+
+def _wrong_method(view: PathView) -> HttpResponse:
+    methods = ", ".join(method for operation in view.operations for method in operation.methods)
+    response = problem_response(WrongMethod(f"This path takes only {methods}."))
+    response["Allow"] = methods
+    return response
+
+
+PathView._not_allowed = _wrong_method  # type: ignore[assignment] # Ninja's own is plain text, with no hook.
 
 
 @csrf_exempt
