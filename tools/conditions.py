@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 from hive.common.errors import Invalid
-from hive.common.jsontext import JSONObject
+from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import ROLE_RANK, Role
 from tools.caller import Caller
 
@@ -22,9 +22,18 @@ def condition_holds(condition: str, caller: Caller, arguments: JSONObject) -> bo
     data = {"user": user, "agent": caller.agent, "context": caller.context, "arguments": arguments}
     try:
         # A missing key gives an error value that is truthy, so only `True` itself counts.
-        return _compile(condition).eval(data=data).value() is True
+        return _compile(condition).eval(data=_within_range(data)).value() is True
     except Exception:
         return False
+
+
+def _within_range(value: JSON) -> JSON:
+    """CEL's integers have 64 bits, and it refuses all of its input over one that has more."""
+    if isinstance(value, dict):
+        return {key: _within_range(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_within_range, value))
+    return float(value) if isinstance(value, int) and not -(2**63) <= value < 2**64 else value
 
 
 def check_condition(condition: str) -> None:
