@@ -7,7 +7,7 @@ from ninja import Query, Router
 
 from agents.api.auth import AgentKeyAuth, AgentRequest
 from agents.calls import caller_of, find_call, start_call
-from hive.common.api import documented, json_body, json_response
+from hive.common.api import documented, header, json_body, json_response
 from hive.common.events import HEARTBEAT, event, event_stream
 from hive.common.jsontext import JSONObject
 from hive.common.validation import check_fields, object_schema
@@ -61,7 +61,7 @@ def call_tool(request: AgentRequest) -> HttpResponse:
         isinstance(body.get("tool"), str) and isinstance(waits, bool) and body.keys() <= CALL_FIELDS.keys()
     ):
         check_fields(body, CALL_SCHEMA)
-    caller, key = request_caller(request, body), request.META.get("HTTP_IDEMPOTENCY_KEY", "")
+    caller, key = request_caller(request, body), header(request, "Idempotency-Key")
     with start_call(
         request.auth, caller, body["tool"], body.get("arguments"), waits=waits, idempotency_key=key
     ) as watch:

@@ -11,7 +11,7 @@ from agents.calls import run_calls
 from agents.formats import FORMATS, read_turn
 from agents.tool_search import describe
 from hive.common import jsontext
-from hive.common.api import documented, encoded_response, json_body, json_response
+from hive.common.api import documented, encoded_response, header, json_body, json_response
 from hive.common.errors import Invalid
 from hive.common.validation import object_schema
 from tools.execution import ending
@@ -64,7 +64,7 @@ def answer_turn(request: AgentRequest, format: FormatName) -> HttpResponse:
         request_caller(request, body),
         [(call.name, call.arguments) for call in calls],
         approval_seconds=body.get("approval_wait", 0),
-        idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY", ""),
+        idempotency_key=header(request, "Idempotency-Key"),
     )
     for execution in executions:
         ending.mark_delivered(execution)

@@ -70,6 +70,14 @@ def bearer_token(request: HttpRequest) -> str:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
+def header(request: HttpRequest, name: str) -> str:
+    """Empty if it was not sent. The web server blanks a value that is not ASCII, which must not pass for that."""
+    value = request.META.get(f"HTTP_{name.upper().replace('-', '_')}")
+    if value == "":
+        raise Invalid(f"The {name} header is empty, or is not ASCII. In JSON, write é as \\u00e9.")
+    return value or ""
+
+
 class Paging(Schema):
     limit: int = Field(100, ge=1, le=1000)
     cursor: str | None = Field(None, max_length=300, description="`next` from the previous page.")

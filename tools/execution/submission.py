@@ -6,13 +6,14 @@ from django.db import IntegrityError
 
 from hive.common.errors import Conflict
 from hive.common.ids import digest
-from hive.common.jsontext import JSON
+from hive.common.jsontext import JSON, deeper_than
 from tools.caller import Caller
 from tools.errors import CallError
 from tools.execution import admission, quotas, store
 from tools.execution.targets import Target
 from tools.execution.vault import vault_of
 from tools.execution.waiting import Watch
+from tools.limits import MAX_NESTING
 from tools.models import Execution, Status
 
 
@@ -33,6 +34,13 @@ def submit(
     execution = admission.new_execution(caller, target.tool.name, target)
     watch = Watch(execution)  # Before the row exists, so that no wake-up can be missed.
     try:
+        if idempotency_key and not deeper_than(arguments, MAX_NESTING):
+            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
+            execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
+            # Before any check: a refusal would tell the caller that a call which did run had not.
+            if first := _first_of_repeats(execution):
+                watch.close()
+                return Watch.of(first)
         execution.arguments = admission.check_call(target, caller, arguments)
         execution.caller = caller.frozen()
         if admission.needs_approval(target, caller):
@@ -46,12 +54,9 @@ def submit(
                 execution.arguments,
             )
             execution.repeat_key = execution.request_digest = _digest(*same_call)
-        elif idempotency_key:
-            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
-            execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
-        if first := _first_of_repeats(execution):
-            watch.close()
-            return Watch.of(first)
+            if first := _first_of_repeats(execution):
+                watch.close()
+                return Watch.of(first)
         if waits and not watch.take_place():
             raise quotas.overloaded()
         admission.record_admitted(execution, target.tool, caller)
