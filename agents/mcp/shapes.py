@@ -1,5 +1,7 @@
 """Tools and results as MCP spells them."""
 
+import re
+
 from agents.results import media_of, result_text
 from agents.tool_search import hints_of
 from hive.common import jsontext
@@ -12,6 +14,18 @@ from tools.schemas.walking import subschemas
 DRAFT_7 = "http://json-schema.org/draft-07/schema#"
 # Without `$schema`, MCP means draft 2020-12, which reads these keywords in another way than Hive does.
 DRAFT_7_ONLY = {"additionalItems", "dependencies"}
+# Hive does not hold a result to these, so a client that did would throw away a success.
+UNCHECKED = ("format", "nullable", "id")
+# A regular expression that reads alike in Python and, with the u flag, in JavaScript.
+COMMON_PATTERN = re.compile(
+    r"""(?: \\[dDwWsSbBnrt^$\\.*+?()\[\]{}|/]
+          | \[ (?: \\[dDwWsS](?!-[^\]]) | \\[nrt^$\\.*+?()\[\]{}|/-] | [^\\\[\]] )+ \]
+          | \( (?: \?[:=!] | (?!\?) )
+          | (?: \{\d++,?\d*+\} | [*+?] ) (?!\+)
+          | [^\\\[\]({}*+?]
+        )*+""",
+    re.VERBOSE,
+)
 
 
 def describe_tool(definition: Definition, modern: bool) -> JSONObject:
@@ -26,14 +40,25 @@ def describe_tool(definition: Definition, modern: bool) -> JSONObject:
         | ({"destructiveHint": hints.destructive} if hints.read_only or hints.destructive else {}),
     }
     if schema := output_schema(definition, modern):
-        tool["outputSchema"] = _published(schema)
+        tool["outputSchema"] = published = _published(schema)
+        for part in subschemas(published):
+            for keyword in UNCHECKED:
+                part.pop(keyword, None)
     return tool
 
 
 def output_schema(definition: Definition, modern: bool) -> JSONObject | None:
-    """Older revisions allow only objects."""
+    """The one to list. Older revisions allow only objects."""
     schema = definition.output_schema
-    return schema if schema and (modern or schema.get("type") == "object") else None
+    if not schema or not (modern or schema.get("type") == "object"):
+        return None
+    return schema if all(map(_compiles_everywhere, subschemas(schema))) else None
+
+
+def _compiles_everywhere(part: JSONObject) -> bool:
+    """A client compiles each output schema as it lists the tools, and one failure loses it the whole list."""
+    patterns = [part.get("pattern", ""), *part.get("patternProperties", ())]
+    return "draft-04" not in part.get("$schema", "") and all(map(COMMON_PATTERN.fullmatch, patterns))
 
 
 def _published(schema: JSONObject) -> JSONObject:

@@ -10,6 +10,7 @@ from django.views.decorators.csrf import csrf_exempt
 
 from agents.access import Access, access_of_key
 from agents.mcp import calling, protocol, shapes
+from agents.mcp.cancelling import cancel_request
 from agents.mcp.protocol import Message, RpcError
 from hive.common import jsontext
 from hive.common.api import bearer_token, encoded_response, json_response
@@ -34,7 +35,7 @@ def mcp(request: HttpRequest) -> HttpResponseBase:
         message = protocol.read_message(request)
         if message.id is None:
             if message.method == "notifications/cancelled":
-                calling.cancel_request(request, access, message.params.get("requestId"))
+                cancel_request(calling.read_caller(request, access), message.params.get("requestId"))
             return HttpResponse(status=202)
         protocol.check_revision(message, request)
         return _answer(request, access, message)
