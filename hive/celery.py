@@ -8,6 +8,7 @@ EVERY_SECONDS = {
     "hive.workspaces.tasks.forget_expired": 3600,
     "tools.tasks.sweep": 2,
     "tools.tasks.prune": 60,
+    "tools.tasks.prune_imports": 600,
 }
 
 # Celery's Django fix-up would close and reopen the database around every task. hive.serving does that

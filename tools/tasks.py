@@ -17,3 +17,17 @@ def sweep() -> None:
 @shared_task
 def prune() -> None:
     sweeping.prune()
+
+
+@shared_task
+def advance_import(import_id: str) -> None:
+    from tools.importers.working import advance
+
+    advance(import_id)
+
+
+@shared_task
+def prune_imports() -> None:
+    from tools.importers import jobs
+
+    jobs.prune_imports()

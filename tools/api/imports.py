@@ -6,6 +6,7 @@ from ninja import Router
 from hive.common.api import documented, json_body, json_response
 from hive.common.validation import object_schema, text_schema
 from hive.workspaces.api_auth import ApiRequest
+from tools.importers.found import Source
 
 router = Router(tags=["Tools"])
 NAMES = {"type": "array", "items": {"type": "string"}}
@@ -41,7 +42,6 @@ RETURNS = object_schema(
 def create_import(request: ApiRequest) -> HttpResponse:
     """Tools that an earlier import of the same source made get a new version, if they changed."""
     from tools.importers.applying import import_tools
-    from tools.importers.sources import Source
 
     body = json_body(request, TAKES)
     source = Source(body["source"], body.get("base_url") or "", body.get("token", ""))

@@ -9,9 +9,9 @@ from hive.workspaces.changes import changing, require_role
 from hive.workspaces.models import Membership, Role
 from tools.definitions import scope_of
 from tools.grants import uses_of
-from tools.importers.found import Progress
+from tools.importers.found import Progress, Source
 from tools.importers.planning import Planner, Step
-from tools.importers.sources import Reader, Source
+from tools.importers.sources import Reader
 from tools.kinds.base import Scope
 from tools.models import Tool
 from tools.saving import save_tool

@@ -1,4 +1,4 @@
-"""What every importer returns."""
+"""What an import is given, and what every importer returns."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,6 +8,13 @@ from hive.common.jsontext import JSONObject
 from tools.limits import MAX_IMPORT_OPERATIONS
 
 Progress = Callable[[int, int], None]  # How many are done, and of how many.
+
+
+@dataclass(frozen=True)
+class Source:
+    text: str
+    base_url: str = ""
+    token: str = ""  # Sent as a bearer token when the text is a URL.
 
 
 class Unsupported(Exception):

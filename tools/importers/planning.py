@@ -1,15 +1,14 @@
 """What importing each candidate would do to the workspace."""
 
 from dataclasses import asdict, dataclass, field
-from difflib import unified_diff
 
-from hive.common import jsontext
 from hive.common.errors import Problem
 from hive.common.ids import digest
 from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from hive.workspaces.models import Membership
 from tools.definitions import POLICY_FIELDS, read_tool, standard_spelling, tool_fields
+from tools.differences import Change, breaking_changes, differences
 from tools.importers.found import Candidate, Found
 from tools.importers.names import free_name
 from tools.kinds.base import Scope
@@ -22,7 +21,6 @@ NEEDS_ENDPOINT = (
     "A function definition says nothing of what to run. Add an `endpoint`, or paste it on the Import page, "
     "which opens it in the wizard."
 )
-MAX_DIFF_LINES = 400
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Step:
     reason: str = ""
     tool_id: int | None = None
     revision: int | None = None
-    diff: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)
     secrets: list[tuple[str, str]] = field(default_factory=list)  # Each name, and the host that it goes to.
 
     @property
@@ -125,11 +123,9 @@ class Planner:
             (use.name, use.host) for use in sorted(kind_named(definition.kind).secret_uses(definition))
         ]
         if tool:
-            after = asdict(definition) | policy
-            after["timeout_seconds"] = float(after["timeout_seconds"])
-            before["timeout_seconds"] = float(before["timeout_seconds"])
-            step.diff = _diff(before, {key: after[key] for key in before})
-            step.action = "update" if step.diff else "keep"
+            step.changes = differences(before, before | asdict(definition) | policy)
+            step.notes += breaking_changes(tool.latest.definition, definition)
+            step.action = "update" if step.changes else "keep"
 
 
 def _keep_own_choices(fields: JSONObject, tool: Tool) -> None:
@@ -152,12 +148,3 @@ def _same_scheme(old: JSONObject, new: JSONObject, tool: Tool) -> bool:
     """OpenAPI brings no credential of its own, so the secret that was chosen stays."""
     keys = ("type", "in", "name", "token_url", "scope")
     return tool.source == "openapi" and all(old.get(key) == new.get(key) for key in keys)
-
-
-def _diff(before: JSONObject, after: JSONObject) -> list[str]:
-    lines = list(
-        unified_diff(jsontext.pretty(before).split("\n"), jsontext.pretty(after).split("\n"), lineterm="")
-    )[2:]
-    if len(lines) > MAX_DIFF_LINES:
-        lines[MAX_DIFF_LINES:] = [f"@@ and {len(lines) - MAX_DIFF_LINES} more lines"]
-    return lines

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 from hive.common import jsontext
 from hive.common.errors import Invalid, Problem, TooLarge
@@ -15,7 +14,7 @@ from tools.grants import may_grant, unmet_needs
 from tools.importers import documents
 from tools.importers.curl import looks_like_curl, read_curl
 from tools.importers.definitions import read_definitions
-from tools.importers.found import Found, Progress
+from tools.importers.found import Found, Progress, Source
 from tools.importers.mcp import family_of, read_mcp_server
 from tools.importers.openapi import read_openapi
 from tools.importers.secrets import SecretNames
@@ -32,13 +31,6 @@ MAX_MESSAGE_CHARACTERS = 600
 WHAT_HIVE_READS = (
     "Hive imports OpenAPI documents, curl commands, tool definitions and the URL of an MCP server."
 )
-
-
-@dataclass(frozen=True)
-class Source:
-    text: str
-    base_url: str = ""
-    token: str = ""  # Sent as a bearer token when the text is a URL.
 
 
 class BlockedSource(Invalid):

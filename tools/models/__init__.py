@@ -2,6 +2,7 @@ from tools.models.cases import Case
 from tools.models.drafts import Draft
 from tools.models.executions import CallCount, Execution, RuntimeParams, Source, Status, WorkerHeartbeat
 from tools.models.files import File
+from tools.models.imports import Import
 from tools.models.search import SearchSettings
 from tools.models.secrets import Grant, Secret, Variable
 from tools.models.tools import Tool, ToolVersion, Visibility
@@ -13,6 +14,7 @@ __all__ = [
     "Execution",
     "File",
     "Grant",
+    "Import",
     "RuntimeParams",
     "SearchSettings",
     "Secret",

@@ -9,8 +9,7 @@ import pytest
 import yaml
 from jsonschema_path import SchemaPath
 from openapi_core import Config, OpenAPI
-from openapi_core.contrib.werkzeug import WerkzeugOpenAPIRequest
-from werkzeug.test import EnvironBuilder
+from openapi_core.testing import MockRequest
 
 from tests.tools.importers.examples import example
 from tools.caller import Caller
@@ -32,6 +31,10 @@ DOCUMENTS = [
     "star-trek.json",
     "twilio-verify.yaml",
 ]
+NOT_VALIDATED = {
+    "directCircular",  # Each node requires a parent, so no finite value is valid.
+    "flows_instances_import_create",  # The validator does not read `true` in a multipart field as a boolean.
+}
 
 
 def restated(swagger):
@@ -82,6 +85,7 @@ def call_with(arguments):
     )
 
 
+@pytest.mark.filterwarnings("ignore:Unsupported scheme type")
 @pytest.mark.parametrize("file", DOCUMENTS)
 def test_every_operation_imports_and_makes_valid_requests(team, upstream, corpus, file):
     text = (corpus / "openapi" / file).read_text()
@@ -99,7 +103,7 @@ def test_every_operation_imports_and_makes_valid_requests(team, upstream, corpus
     )
     spec = restated(spec) if "swagger" in spec else spec
     paths = {re.sub(r"\{.*?\}", "{}", path): path for path in spec["paths"]}
-    problems = []
+    problems = {}
     for tool in Tool.objects.filter(workspace=team.workspace, source="openapi").select_related("current"):
         definition, (_, method, path) = tool.latest.definition, tool.origin.split(" ")
         assert "token_url" not in (definition.auth or {})  # It would name a host that is not this test's.
@@ -112,12 +116,17 @@ def test_every_operation_imports_and_makes_valid_requests(team, upstream, corpus
         for everything in (False, True):
             run(call_with(parameters.accept(example(definition.input_schema, everything=everything))))
             sent = upstream.requests.pop()
-            target, _, query = sent.target.partition("?")
-            built = EnvironBuilder(
-                target, upstream.url, query, sent.method, headers=sent.headers.items(), data=sent.body
-            )
+            seen = {"args": sent.query, "headers": sent.headers.items(), "data": sent.body}
             try:
-                validator.validate_request(WerkzeugOpenAPIRequest(built.get_request()))
+                validator.validate_request(
+                    MockRequest(
+                        upstream.url,
+                        sent.method,
+                        sent.path,
+                        content_type=sent.headers["Content-Type"] or "",
+                        **seen,
+                    )
+                )
             except Exception as error:
-                problems.append(f"{tool.name}: {error} {error.__cause__}"[:400])
-    assert not problems, "\n".join(problems)
+                problems[tool.name] = str(error)[:400]
+    assert problems.keys() <= NOT_VALIDATED, problems

@@ -1,3 +1,4 @@
+from itertools import pairwise
 from typing import Annotated
 
 import pytest
@@ -115,7 +116,7 @@ def test_events_are_the_same_however_the_stream_is_cut(end, cuts):
     edges, stream = [0, *sorted(cuts), len(data)], EventStream()
     events = [
         event
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
         for event in stream.feed(data[start:stop])
     ]
     assert events == [b"one\ntwo", "é".encode()]

@@ -17,7 +17,7 @@ MAX_REFERENCE_CHAIN = 40
 
 
 class Detail(NamedTuple):
-    depth: int  # Objects nested deeper keep only their type.
+    depth: int  # At this depth an object keeps only its required fields, and below it none.
     description: int  # In characters.
     enum: int  # A longer list of values becomes a few examples.
     nodes: int  # Past this many schemas, a lower level of detail is tried.
@@ -30,7 +30,8 @@ DETAILS = [
     Detail(4, 160, 60, 500),
     Detail(3, 160, 60, 500),
     Detail(2, 120, 40, 700),
-    Detail(1, 100, 30, 5000),
+    Detail(1, 100, 30, 700),
+    Detail(1, 40, 10, 5000),
 ]
 
 
@@ -63,16 +64,27 @@ class Converter:
         result = self._own(schema, depth, within)
         # Cutting a schema short loosens it, so a value may then match more than one of oneOf's.
         if branches := sequence(schema.get("oneOf")) or sequence(schema.get("anyOf")):
-            parts.append(_any_of([self._branch(branch, depth, within) for branch in branches]))
+            tag = mapping(schema.get("discriminator"))
+            parts.append(_any_of([self._branch(branch, tag, depth, within) for branch in branches]))
         for part in reversed(parts):
             result = _merged(part, result)
         if schema.get("nullable") is True or schema.get("x-nullable") is True:
             _allow_null(result)
         return result
 
-    def _branch(self, schema: JSON, depth: int, within: tuple[str, ...]) -> JSONObject:
-        # Generators write "or null" as a branch that says nothing else.
-        return {"type": "null"} if schema == {"nullable": True} else self._convert(schema, depth, within)
+    def _branch(self, schema: JSON, tag: JSONObject, depth: int, within: tuple[str, ...]) -> JSONObject:
+        if schema == {"nullable": True}:  # How generators write "or null".
+            return {"type": "null"}
+        branch = self._convert(schema, depth, within)
+        field, reference = words(tag.get("propertyName")), words(mapping(schema).get("$ref"))
+        if not (field and reference) or "enum" in branch.get("properties", {}).get(field, {}):
+            return branch
+        # Only the discriminator says which value selects this branch, and the model needs to know.
+        name = reference.rpartition("/")[2]
+        values = [key for key, to in mapping(tag.get("mapping")).items() if to in (reference, name)]
+        if not values and "default" in branch.get("properties", {}).get(field, {}):
+            values = [branch["properties"][field]["default"]]
+        return _merged(branch, {"properties": {field: {"enum": values or [name]}}, "required": [field]})
 
     def _referred(self, reference: str, depth: int, within: tuple[str, ...]) -> JSONObject:
         target = mapping(target_of(reference, self._root))
@@ -103,12 +115,23 @@ class Converter:
         if depth < self.detail.depth:
             self._add_fields(schema, result, depth, within)
         elif schema.get("properties"):
-            self.shortened = True
-            fields = words(
-                f"Fields: {', '.join(mapping(schema['properties']))}.", 2 * self.detail.description
-            )
-            result["description"] = f"{result.get('description', '')} {fields}".strip()
+            self._add_outline(schema, result, depth, within)
         return result
+
+    def _add_outline(
+        self, schema: JSONObject, result: JSONObject, depth: int, within: tuple[str, ...]
+    ) -> None:
+        """The last level keeps its required fields, and only names the others."""
+        fields = mapping(schema["properties"])
+        required = sequence(schema.get("required")) if depth == self.detail.depth else []
+        kept = {name: field for name, field in fields.items() if name in required}
+        self._add_fields({"properties": kept, "required": list(kept)}, result, depth, within)
+        if others := [name for name in fields if name not in kept]:
+            self.shortened = True
+            listed = words(
+                f"{'Other fields' if kept else 'Fields'}: {', '.join(others)}.", 2 * self.detail.description
+            )
+            result["description"] = f"{result.get('description', '')} {listed}".strip()
 
     def _add_values(self, schema: JSONObject, result: JSONObject) -> None:
         def typed(value: JSON) -> JSON:

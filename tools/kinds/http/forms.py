@@ -15,11 +15,11 @@ from tools.templating import parse_typed_json, placeholder
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 AUTH_DEFAULTS = {"in": "header", "client_auth": "basic"}
-_CODE = {"class": "mono", "spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
+CODE_ATTRIBUTES = {"class": "mono", "spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
 
 
 def code_input(example: str = "", **attributes: str) -> forms.TextInput:
-    return forms.TextInput({**_CODE, "placeholder": example, **attributes})
+    return forms.TextInput({**CODE_ATTRIBUTES, "placeholder": example, **attributes})
 
 
 def _text(label: str, example: str = "", help_text: str = "") -> forms.CharField:
@@ -139,7 +139,7 @@ class HttpForm(EndpointForm):
         strip=False,
         help_text="Leave it empty to send the parameters that are used nowhere else.",
         widget=forms.Textarea(
-            {**_CODE, "rows": 6, "placeholder": '{"title": "{{title}}", "tags": {{tags}}}'}
+            {**CODE_ATTRIBUTES, "rows": 6, "placeholder": '{"title": "{{title}}", "tags": {{tags}}}'}
         ),
     )
     select = _text(
