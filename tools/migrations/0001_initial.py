@@ -1,4 +1,5 @@
 import django.db.models.deletion
+import django.utils.timezone
 import hive.common.encryption
 import hive.common.fields
 from django.conf import settings
@@ -90,6 +91,22 @@ class Migration(migrations.Migration):
                 'indexes': [models.Index(fields=['workspace_id', 'id'], name='execution_by_workspace'), models.Index(fields=['tool_id', 'id'], name='execution_by_tool'), models.Index(fields=['agent_id', 'id'], name='execution_by_agent'), models.Index(condition=models.Q(('finished_at', None)), fields=['status', 'workspace_id'], name='execution_pending'), models.Index(condition=models.Q(('counted', False)), fields=['id'], name='execution_uncounted'), models.Index(condition=models.Q(('delivered', False), ('logged', False)), fields=['id'], name='execution_unerased'), models.Index(condition=models.Q(('parent_id__gt', '')), fields=['parent_id'], name='execution_by_parent')],
                 'constraints': [models.UniqueConstraint(condition=models.Q(('repeat_key__gt', '')), fields=('repeat_key',), name='one_call_a_key')],
             },
+        ),
+        migrations.CreateModel(
+            name='Import',
+            fields=[
+                ('id', models.CharField(max_length=40, primary_key=True, serialize=False)),
+                ('state', models.CharField(choices=[('reading', 'Reading'), ('failed', 'Failed'), ('ready', 'Ready'), ('saving', 'Saving'), ('done', 'Done')], default='reading', max_length=10)),
+                ('claimed', models.BooleanField(default=False)),
+                ('done', models.PositiveIntegerField(default=0)),
+                ('total', models.PositiveIntegerField(default=0)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('file_name', models.CharField(blank=True, max_length=200)),
+                ('report', hive.common.fields.JSONTextField(default=dict)),
+                ('source', hive.common.encryption.EncryptedField(blank=True)),
+                ('plan', hive.common.encryption.EncryptedField(blank=True)),
+                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='workspaces.membership')),
+            ],
         ),
         migrations.CreateModel(
             name='RuntimeParams',

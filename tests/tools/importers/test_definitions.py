@@ -16,7 +16,11 @@ FUNCTION = {"name": "weather", "description": "The weather."}
         [FUNCTION | {"type": "function", "parameters": SCHEMA}],
         {"tools": [FUNCTION | {"input_schema": SCHEMA}]},
         {"jsonrpc": "2.0", "result": {"tools": [FUNCTION | {"inputSchema": SCHEMA}]}},
-        {"functionDeclarations": [FUNCTION | {"parameters": {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}}]},
+        {
+            "functionDeclarations": [
+                FUNCTION | {"parameters": {"type": "OBJECT", "properties": {"city": {"type": "STRING"}}}}
+            ]
+        },
     ],
 )
 def test_each_providers_function_gives_the_same_fields(document):
@@ -25,8 +29,14 @@ def test_each_providers_function_gives_the_same_fields(document):
 
 
 def test_python_types_and_dotted_names_are_translated():
-    fields = {"type": {"type": "float"}, "at": {"type": "tuple", "items": {"type": "int"}}, "x": {"type": "any"}}
-    [candidate] = read_definitions({"name": "uber.ride", "parameters": {"type": "dict", "properties": fields}}).candidates
+    fields = {
+        "type": {"type": "float"},
+        "at": {"type": "tuple", "items": {"type": "int"}},
+        "x": {"type": "any"},
+    }
+    [candidate] = read_definitions(
+        {"name": "uber.ride", "parameters": {"type": "dict", "properties": fields}}
+    ).candidates
     fields = {"type": {"type": "number"}, "at": {"type": "array", "items": {"type": "integer"}}, "x": {}}
     assert candidate.fields == {"name": "uber_ride", "input_schema": {"type": "object", "properties": fields}}
 
@@ -40,7 +50,9 @@ def test_own_and_endpoint_definitions_are_created_and_functions_explained(team, 
     for entry, cause in zip(outcome["skipped"], ["wizard", "config.url", "already exists"], strict=True):
         assert cause in entry["reason"]
     assert team.run("hook", {"city": "Oslo"})["status"] == "success"
-    assert bring(f"name: own\ndescription: New\nkind: http\nconfig:\n  url: {upstream.url}")["updated"] == ["own"]
+    assert bring(f"name: own\ndescription: New\nkind: http\nconfig:\n  url: {upstream.url}")["updated"] == [
+        "own"
+    ]
 
 
 def test_public_function_definitions_become_valid_schemas(corpus):

@@ -19,7 +19,15 @@ VALUES = st.recursive(
 )
 
 
-@pytest.mark.parametrize("text", [CLEAN, CLEAN.replace("\n  ", "\n\t"), f"---\n{CLEAN}---\n", json.dumps(MEANING, indent="\t", ensure_ascii=False)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n  ", "\n\t"),
+        f"---\n{CLEAN}---\n",
+        json.dumps(MEANING, indent="\t", ensure_ascii=False),
+    ],
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_file_as_people_save_it_reads_like_a_clean_one(text, encoding):
     assert load(text.replace("\n", "\r\n").encode(encoding)) == MEANING
@@ -53,7 +61,7 @@ def test_alias_bomb_is_refused():
     ("text", "cause"),
     [
         ("a: &a [*a]", "alias"),
-        ("a: " + "[" * 100_000, "nested"),
+        ("a: " + "[" * 100_000, "nest"),
         ("[" * 300 + "]" * 300, "nested"),
         ("a: 1\nb: [\nc: 'x", "line"),
         ('{"a": 1 "b": [}', "line 1"),

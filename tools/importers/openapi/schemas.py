@@ -106,11 +106,9 @@ class Converter:
             return result
         self._add_values(schema, result)
         if "items" in schema or "array" in _type_list(result):
-            # Providers refuse an array without items. Past the last level, only they are left to describe.
-            items = (
-                schema.get("items") if "prefixItems" not in schema and depth <= self.detail.depth + 1 else {}
-            )
-            result["items"] = self._convert(items, depth + ("items" in mapping(items)), within)
+            # Providers refuse an array without items.
+            items = {} if "prefixItems" in schema else schema.get("items")
+            result["items"] = self._convert(items, depth, within)
             result["items"].pop("readOnly", None)
         if depth < self.detail.depth:
             self._add_fields(schema, result, depth, within)
