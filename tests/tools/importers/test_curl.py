@@ -81,7 +81,8 @@ def test_import_overwrites_no_secret_and_expands_no_template(team, upstream, sen
 @pytest.mark.parametrize(
     "command",
     [
-        "curl 'UP/a' \\\r\n  -H 'Content-Type: application/json' \\\r\n  --data-raw $'{\"t\":\"it\\'s $5 \\u00e9\"}' --compressed",
+        "curl 'UP/a' \\\r\n  -H 'Content-Type: application/json' \\\r\n"
+        '  --data-raw $\'{"t":"it\\\'s $5 \\u00e9"}\' --compressed',
         'curl ^"UP/a^" ^\n  -H ^"Content-Type: application/json^" ^\n  --data-raw ^"^{^\\^"t^\\^":^\\^"it\'s ^$5 é^\\^"^}^"',
         '```sh\ncurl.exe -sSXPOST UP/a `\n --json "{\\"t\\": \\"it\'s \\$5 é\\"}" # Comment\n```',
     ],

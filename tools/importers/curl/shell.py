@@ -9,7 +9,9 @@ from hive.common.errors import Invalid
 # A shell variable stays in its word between two private-use characters, which quoting cannot confuse.
 VARIABLE = re.compile("\ue000(\\w+)\ue001")
 _CURL = re.compile(r"(?:\S*[/\\])?curl(?:\.exe)?", re.IGNORECASE)
-_EXPANSION = r"\$(?:\{(?P<braced>[A-Za-z_]\w*)[^}]*\}|(?P<name>[A-Za-z_]\w*))|(?P<run>\$\([^)]*\)?|`[^`]*`?)"
+_EXPANSION = (
+    r"\$(?:\{(?P<braced>[A-Za-z_]\w*+)[^}]{0,200}\}|(?P<name>[A-Za-z_]\w*))|(?P<run>\$\([^)]*\)?|`[^`]*`?)"
+)
 _PIECE = re.compile(
     rf"""(?P<gap>(?:[^\S\n]|\\[ \t]*\n|`[ \t]*\n)+)
     |(?P<end>\n|;|&&|\|\|?|&(?=\s|$))

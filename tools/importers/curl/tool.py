@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import unquote, unquote_plus
 
 from hive.common import jsontext
-from hive.common.errors import Invalid
+from hive.common.errors import Invalid, TooLarge
 from hive.common.jsontext import JSON, JSONObject
 from tools.errors import CallError
 from tools.importers.curl.options import Options, read_options
@@ -29,19 +29,20 @@ _PATH_GAP = re.compile(r"\{\{?([\w-]+)\}\}?|<([\w -]+)>|(?<=/):([A-Za-z_]\w*)(?=
 _WEBHOOK_PATH = re.compile(
     r"/(services|workflows|triggers)/T\w+/\S{20,}|/api/webhooks/\d+/\S{20,}|/bot\d+:\S{20,}"
 )
+_CREDENTIAL_IN_TEXT = re.compile(r"(?i)(passw(or)?d|secret|api_?key|token)\W{0,2}[:=>]\W{0,3}\w{6}")
 _FORM_FIELD = re.compile(r"[^=&{\[<\s][^=&\n]*=.*", re.DOTALL)
 # With these a browser asks whether its cached copy will do, and the reply would be empty.
 CACHE_HEADERS = {"if-none-match", "if-modified-since"}
 
 
 def read_curl(text: str, base_url: str, names: SecretNames) -> Found:
+    if len(text) > MAX_DEFINITION_BYTES:
+        raise TooLarge("These commands are longer than the limit of 1 MB. Import fewer at a time.")
     candidates = []
     for number, command in enumerate(curl_commands(text), 1):
         try:
             if command.problem:
                 raise Unsupported(command.problem)
-            if sum(map(len, command.words)) > MAX_DEFINITION_BYTES:
-                raise Unsupported("It is larger than the limit of 1 MB for a tool.")
             options = read_options(command.words)
             check_count(len(candidates) + len(options.urls))
             candidates += [_Request(url, options, base_url, names).candidate() for url in options.urls]
@@ -211,15 +212,18 @@ class _Request:
         elif media_type(declared) in ("", FORM) and all(map(_FORM_FIELD.fullmatch, entries)):
             self._config |= {"body_format": "form", "body": self._fields(_decoded(entries), in_body=True)}
         else:
-            if re.search(r"(?i)(passw(or)?d|secret|api_?key|token)\W{1,6}\w{6}", text):
-                raise Unsupported("Its body seems to hold a credential, in text that Hive cannot take apart.")
-            if not declared:
-                self._config.setdefault("headers", {})["Content-Type"] = FORM
-            self._config |= {"body_format": "text", "body": self._values.field("body", text, in_body=True)}
-            if "json" in declared:
-                raise Unsupported(
-                    "Its body is not valid JSON, though its Content-Type says so. Check its quotes."
-                )
+            self._add_text(text, declared)
+
+    def _add_text(self, text: str, declared: str) -> None:
+        if media_type(declared).endswith(("/json", "+json")):
+            raise Unsupported(
+                "Its body is not valid JSON, though its Content-Type says so. Check its quotes."
+            )
+        if _CREDENTIAL_IN_TEXT.search(text):
+            raise Unsupported("Its body seems to hold a credential, in text that Hive cannot take apart.")
+        if not declared:
+            self._config.setdefault("headers", {})["Content-Type"] = FORM
+        self._config |= {"body_format": "text", "body": self._values.field("body", text, in_body=True)}
 
     def _json_body(self, data: JSON) -> JSON:
         if not isinstance(data, dict):

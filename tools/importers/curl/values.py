@@ -24,21 +24,24 @@ _STAND_IN = re.compile(
     r"<.*>|\{.*\}|\[.*\]|(?i:your[-_ ].*|x{3,}|\*{3,})|\.{3}|[A-Z_-]*(TOKEN|KEY|SECRET|PASS(WORD)?)[A-Z_-]*"
 )
 MAX_FIELD_DEPTH = 8
+MAX_PARAMETERS = 500
+
+
+def _is_stand_in(value: str) -> bool:
+    return len(value) < 80 and bool(_STAND_IN.fullmatch(value))
 
 
 def is_credential(name: str, value: JSON, *, in_body: bool = False) -> bool:
     if not isinstance(value, str) or not value:
         return False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name).lower().strip("_")
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|\W+", "_", name[-100:]).lower().strip("_")
     if _CREDENTIAL_VALUE.match(value) or (
         _CREDENTIAL_NAME.search(words) and not _NOT_A_CREDENTIAL.search(words)
     ):
         return True
     # A bare `key` is as often the name of a record as it is a credential.
     looks_random = len(value) >= 20 and value.replace("-", "").replace("_", "").isalnum()
-    return (
-        not in_body and words.split("_")[-1] == "key" and (looks_random or bool(_STAND_IN.fullmatch(value)))
-    )
+    return not in_body and words.split("_")[-1] == "key" and (looks_random or _is_stand_in(value))
 
 
 class Values:
@@ -53,7 +56,7 @@ class Values:
         if VARIABLE.search(value):
             return self.text(value, secret=True)
         wish = f"{self._prefix}_{re.sub(r'(?i)^(x|api)[-_](?=.)' if self._prefix == 'api' else r'(?i)^x-', '', what)}"
-        if _STAND_IN.fullmatch(value):
+        if _is_stand_in(value):
             return placeholder(self._names.name(wish, self._host))
         if len(value.strip()) < MIN_SECRET_LENGTH:
             raise Unsupported(
@@ -80,6 +83,8 @@ class Values:
         return self._asked[name]
 
     def parameter(self, name: str, schema: JSONObject) -> str:
+        if len(self.properties) == MAX_PARAMETERS:
+            raise Unsupported(f"It has more than {MAX_PARAMETERS} values, far more than a model can read.")
         alias = free_name(self.properties, safe_name(name, "value"))
         self.properties[alias] = schema
         if "default" not in schema:

@@ -1,12 +1,13 @@
 """An OpenAPI 2.0, 3.0 or 3.1 document, as one tool for each operation."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from urllib.parse import urljoin
 
 from hive.common import jsontext
-from hive.common.errors import Invalid
+from hive.common.errors import Invalid, TooLarge
 from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from tools.importers.found import Candidate, Found, Progress, Unsupported, check_count
@@ -21,6 +22,7 @@ from tools.kinds.http.address import UrlTemplate
 from tools.kinds.http.forms import METHODS
 from tools.templating import as_text
 
+MAX_SECONDS = 60
 MAX_SCHEMA_CHARACTERS = 12_000  # About 3,000 tokens.
 MAX_DESCRIPTION_CHARACTERS = 1024  # Some providers take no more.
 GENERIC_TITLES = {"api", "fastapi", "ninjaapi", "definition", "my", "documentation"}  # Frameworks' defaults.
@@ -35,9 +37,13 @@ def read_openapi(
     if not listed:
         raise Invalid("This OpenAPI document has no operations under `paths`, so there is nothing to import.")
     check_count(len(listed))
-    candidates = []
+    candidates, started = [], time.thread_time()
     for done, entry in enumerate(listed):
         progress(done, len(listed))
+        if time.thread_time() - started > MAX_SECONDS:
+            raise TooLarge(
+                f"This document's schemas take over {MAX_SECONDS} s to resolve. Import it in parts."
+            )
         candidates.append(entry if isinstance(entry, Candidate) else document.candidate(*entry))
     return Found("openapi", document.title or "OpenAPI document", candidates, document.prefix)
 
@@ -118,6 +124,11 @@ class _Document:
         if self.prefix in GENERIC_TITLES:
             family += f"@{UrlTemplate(server, ()).written_host}"
         candidate.origin = f"openapi:{family} {method} {PATH_VARIABLE.sub('{}', path)}"
+        if security.undefined and not security.auth:
+            named = ", ".join(security.undefined)[:200]
+            candidate.notes.append(
+                f"The document never defines its security scheme {named}. Add the auth by hand."
+            )
         if shortened:
             candidate.notes.append(
                 "Its deepest objects or longest lists are described in words, to keep the schema small."

@@ -61,6 +61,8 @@ class Operation:
         wish = safe_name(name, place)
         alias = free_name(self.properties, wish, f"{place}_{wish}")
         _tidy(schema, keep_default=required or (self._method in READ_METHODS and place != "body"))
+        if not name.isascii():  # Little or nothing of it is left in the alias.
+            schema["description"] = f"{name}: {schema.get('description', '')}".rstrip(": ")
         self.properties[alias] = schema
         if required:
             self._required.append(alias)

@@ -27,12 +27,14 @@ class Security:
         self.auth: JSONObject | None = None
         # Templates for the credentials that `auth` does not cover, by place and name.
         self.entries: dict[tuple[str, str], str] = {}
-        choices = [mapping(choice) for choice in sequence(requirements)]
-        usable = [c for c in choices if c and all(_is_supported(schemes.get(name, {})) for name in c)]
+        listed = [mapping(choice) for choice in sequence(requirements)]
+        self.undefined = sorted({name for choice in listed for name in choice if name not in schemes})
+        choices = [{name: choice[name] for name in choice if name in schemes} for choice in listed]
+        usable = [c for c in choices if c and all(_is_supported(schemes[name]) for name in c)]
         if choices and not usable and {} not in choices:
             raise Unsupported(
-                f"It needs the security scheme {', '.join(choices[0])[:200]}, which is undefined or of a type "
-                "that Hive cannot send, such as digest or mutual TLS."
+                f"It needs the security scheme {', '.join(choices[0])[:200]}, of a type that Hive cannot send, "
+                "such as digest or mutual TLS."
             )
         for name, scopes in sorted(
             (usable or [{}])[0].items(), key=lambda item: schemes[item[0]]["type"] == "apiKey"
