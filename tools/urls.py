@@ -1,6 +1,18 @@
 from django.urls import URLPattern, URLResolver, path, re_path
 
-from tools.views import cases, database, files, listing, secrets, testing, tool, versions, web_search, wizard
+from tools.views import (
+    cases,
+    database,
+    files,
+    imports,
+    listing,
+    secrets,
+    testing,
+    tool,
+    versions,
+    web_search,
+    wizard,
+)
 from tools.wizard.steps import STEPS
 
 DRAFT = r"^tools/drafts/(?P<draft_id>\w+)"
@@ -39,6 +51,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("settings/variables", secrets.variable_list, name="variable_list"),
     path("settings/variables/set", secrets.variable_set, name="variable_set"),
     path("settings/variables/<slug:name>/delete", secrets.variable_delete, name="variable_delete"),
+    path("tools/import", imports.tool_import, name="tool_import"),
+    path("tools/import/<str:import_id>", imports.import_detail, name="import_detail"),
+    path("tools/import/<str:import_id>/accept", imports.import_accept, name="import_accept"),
+    path("tools/import/<str:import_id>/secrets", imports.import_secrets, name="import_secrets"),
     path("tools/database/test", database.database_test, name="database_test"),
     path("settings/files", files.file_list, name="file_list"),
     path("settings/files/<str:name>", files.file_download, name="file_download"),

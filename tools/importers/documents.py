@@ -39,6 +39,8 @@ def as_source(source: str | bytes) -> str:
 def load(source: str | bytes) -> JSON:
     """Raises Invalid, with the line, for what is neither JSON nor YAML."""
     text = as_source(source)
+    if text.lstrip().startswith("```") and text.rstrip().endswith("\n```"):  # Copied from a chat or a README.
+        text = text.strip().partition("\n")[2].removesuffix("```")
     if not text.lstrip().startswith(("{", "[")):
         return _load_yaml(text)
     try:

@@ -25,6 +25,7 @@ VALUES = st.recursive(
         CLEAN,
         CLEAN.replace("\n  ", "\n\t"),
         f"---\n{CLEAN}---\n",
+        f"```yaml\n{CLEAN}```\n",
         json.dumps(MEANING, indent="\t", ensure_ascii=False),
     ],
 )

@@ -114,9 +114,5 @@ def test_events_are_the_same_however_the_stream_is_cut(end, cuts):
         "\n", end
     ).encode()
     edges, stream = [0, *sorted(cuts), len(data)], EventStream()
-    events = [
-        event
-        for start, stop in pairwise(edges)
-        for event in stream.feed(data[start:stop])
-    ]
+    events = [event for start, stop in pairwise(edges) for event in stream.feed(data[start:stop])]
     assert events == [b"one\ntwo", "é".encode()]
