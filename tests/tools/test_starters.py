@@ -66,7 +66,7 @@ def test_a_slack_message_goes_escaped_to_its_channel_s_webhook(team, upstream):
     [request] = upstream.requests
     assert execution["result"] == {"sent": True, "channel": "alerts"}
     assert request.path == "/services/ALERTS/0123456789"
-    assert request.json == {"text": "🚨 High priority: &lt;!channel&gt; R&amp;D &gt; 5", "mrkdwn": False}
+    assert request.json == {"text": "HIGH PRIORITY: &lt;!channel&gt; R&amp;D &gt; 5", "mrkdwn": False}
     assert "0123456789" not in str(execution)
     assert run(channel="random")["error"]["code"] == "invalid_arguments"
 

@@ -5,12 +5,14 @@ async ({ symbol }, { callTool }) => {
     callTool("get_financials", { symbol }),
     callTool("get_analyst_ratings", { symbol }),
   ]);
+  const ratio = quote.price / financials.earnings_per_share;
+  const views = ["buy", "hold", "sell"];
   return {
     symbol: quote.symbol,
     price: quote.price,
     revenue_millions: financials.revenue_millions,
-    price_to_earnings: Number((quote.price / financials.earnings_per_share).toFixed(1)),
-    consensus: ["buy", "hold", "sell"].sort((a, b) => ratings[b] - ratings[a])[0],
+    price_to_earnings: Number(ratio.toFixed(1)),
+    consensus: views.sort((a, b) => ratings[b] - ratings[a])[0],
     sample: quote.sample,
   };
 }

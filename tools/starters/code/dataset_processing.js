@@ -1,23 +1,26 @@
 async function* ({ group_by = "product" }) {
+  const url = "https://samples.hive.invalid/v1/orders";
   const totals = {};
   let rows = 0;
 
   for (let page = 1; ; page++) {
-    const reply = await fetch(`https://samples.hive.invalid/v1/orders?page=${page}`);
-    if (!reply.ok) throw new Error(`Page ${page} could not be read: ${reply.status} ${reply.statusText}.`);
+    const reply = await fetch(`${url}?page=${page}`);
+    if (!reply.ok) throw new Error(`Page ${page} failed: ${reply.status}.`);
     const data = await reply.json();
 
-    for (const order of data.rows) {
-      const group = group_by === "month" ? order.ordered_on.slice(0, 7) : order.product;
-      totals[group] = (totals[group] ?? 0) + order.total;
+    for (const { product, ordered_on, total } of data.rows) {
+      const group = group_by === "month" ? ordered_on.slice(0, 7) : product;
+      totals[group] = (totals[group] ?? 0) + total;
     }
     rows += data.rows.length;
-    yield { progress: Math.round((100 * page) / data.pages), status: `Read ${rows} orders` };
+    const progress = Math.round((100 * page) / data.pages);
+    yield { progress, status: `Read ${rows} orders` };
 
     if (page >= data.pages) {
       yield { result: { rows, totals, sample: data.sample } };
       return;
     }
-    await new Promise((resolve) => setTimeout(resolve, 150)); // Keeps under a service's rate limit.
+    // A pause keeps under a service's rate limit.
+    await new Promise((resolve) => setTimeout(resolve, 150));
   }
 }
