@@ -49,3 +49,17 @@ def test_function_definition_opens_the_wizard(page):
     expect(page.locator("input[name=name]")).to_have_value("maps_nearby")
     page.goto(page.url.replace("basics", "parameters"))
     expect(page.locator("input[value=radius]")).to_be_visible()
+
+
+def test_operator_allows_a_private_host_from_the_error(page, team, upstream):
+    team.allow()
+    team.owner.user.is_operator = True
+    team.owner.user.save()
+    upstream.reply({"openapi": "3.1.0", "paths": {"/a": {"get": {}}}})
+    page.goto("/tools/import")
+    page.get_by_label("Paste it").fill(f"{upstream.url}/openapi.json")
+    page.get_by_role("button", name="Preview").click()
+    page.get_by_role("button", name=f"Allow {upstream.host}").click()
+    expect(page.get_by_text("may now reach")).to_be_visible()
+    page.get_by_role("button", name="Preview").click()
+    expect(page.get_by_role("button", name="Import 1 tool")).to_be_visible()

@@ -1,9 +1,10 @@
 """Carrying an import out."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from hive.common.errors import Problem
+from hive.common.errors import Invalid, Problem
 from hive.common.jsontext import JSONObject
 from hive.workspaces.changes import changing, require_role
 from hive.workspaces.models import Membership, Role
@@ -57,8 +58,9 @@ def apply_steps(
                     used |= {use.name for use in uses_of(tool.latest)}
             # Only now, so that a tool which was skipped or unticked leaves no credential behind.
             for name in (used & secret_values.keys()) - stored:
-                set_secret(name, {"value": secret_values[name]}, by=by)
-                stored.add(name)
+                with suppress(Invalid):  # A value that no secret can hold is reported as missing.
+                    set_secret(name, {"value": secret_values[name]}, by=by)
+                    stored.add(name)
     outcome.missing_secrets = sorted(used - stored)
     return outcome
 

@@ -19,7 +19,7 @@ class SourceForm(forms.Form):
         label="Paste it, or give its URL",
         required=False,
         strip=False,
-        widget=forms.Textarea({**CODE_ATTRIBUTES, "rows": 12, "placeholder": EXAMPLES, "autofocus": True}),
+        widget=forms.Textarea({**CODE_ATTRIBUTES, "rows": 9, "placeholder": EXAMPLES}),
     )
     file = forms.FileField(
         label="Or choose a file",

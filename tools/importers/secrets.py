@@ -40,6 +40,20 @@ class SecretNames:
                 self.hints[name] = hint
         return self._chosen[key]
 
+    @property
+    def choices(self) -> list[tuple[str, str, str]]:
+        """Each name that was chosen, with its host and any value."""
+        return [(name, host, value) for (_, host, value), name in self._chosen.items()]
+
+    def taken_since(self, choices: list[tuple[str, str, str]]) -> set[str]:
+        """Of the names that an earlier preview chose, those that no longer suit."""
+        return {
+            name
+            for name, host, value in choices
+            # Someone may well set a secret when the preview names it.
+            if (value or name in self._hosts) and not self._suits(name, host, value)
+        }
+
     def _suits(self, name: str, host: str, value: str) -> bool:
         secret = self._stored.get(name)
         if secret is None:

@@ -1,9 +1,10 @@
 """A worker's side of an import from the page."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import asdict
 
+from django.template.loader import render_to_string
 from django.utils import timezone
 
 from hive.common import jsontext
@@ -13,10 +14,13 @@ from tools.definitions import scope_of
 from tools.importers.applying import apply_steps
 from tools.importers.jobs import State, source_of
 from tools.importers.planning import Planner, Step
+from tools.importers.secrets import SecretNames
 from tools.importers.sources import BlockedSource, Reader
 from tools.models import Import
 
 PROGRESS_SECONDS = 0.3
+MAX_OPEN_CHANGES = 10
+ACTION_ORDER = ["update", "skip", "finish", "create", "keep"]  # What needs a look comes first.
 
 
 def advance(import_id: str) -> None:
@@ -66,29 +70,39 @@ def _read(job: Import) -> JSONObject:
         {"name": name, "hosts": sorted(hosts[name]), "found": name in values, "stored": name in scope.secrets}
         for name in sorted(hosts)
     ]
-    report = {"title": found.title, "rows": [_row(*entry) for entry in enumerate(steps)], "secrets": secrets}
-    kept = [vars(step) | {"changes": []} for step in steps]
-    plan = {"title": found.title, "source": found.source, "steps": kept, "values": values, "hints": hints}
+    plan = {
+        "title": found.title,
+        "source": found.source,
+        "steps": [vars(step) | {"changes": []} for step in steps],
+        "values": values,
+        "hints": hints,
+        "choices": reader.secrets.choices,
+    }
+    report = _preview(steps) | {"title": found.title, "secrets": secrets}
     return {"state": State.READY, "report": report, "plan": jsontext.dumps(plan)}
 
 
-def _row(number: int, step: Step) -> JSONObject:
-    summary = step.fields.get("display_name") or step.fields.get("description") or ""
+def _preview(steps: list[Step]) -> JSONObject:
+    rows = []
+    for number, step in sorted(enumerate(steps), key=lambda entry: ACTION_ORDER.index(entry[1].action)):
+        summary = step.fields.get("display_name") or step.fields.get("description")
+        rows.append((number, step, "" if summary == step.label else summary))
+    counts = Counter(step.action for step in steps)
+    context = {"rows": rows, "open_changes": counts["update"] <= MAX_OPEN_CHANGES}
     return {
-        "number": number,
-        "name": step.name,
-        "label": step.label,
-        "summary": str(summary)[:160] if summary != step.label else "",
-        "action": step.action,
-        "reason": step.reason,
-        "notes": step.notes,
-        "changes": [{"label": label, "lines": lines} for label, lines in step.changes],
+        "size": len(rows),
+        "counts": counts,
+        "rows_html": render_to_string("tools/imports/rows.html", context),
     }
 
 
 def _save(job: Import) -> JSONObject:
     plan, chosen = jsontext.loads(job.plan), set(job.report["chosen"])
     steps = [Step(**step) for number, step in enumerate(plan["steps"]) if number in chosen]
+    taken = SecretNames(job.member).taken_since(plan["choices"])
+    for step in steps:
+        if name := next((name for name, _ in step.secrets if name in taken), None):
+            step.skip(f"Since the preview, the secret {name} has been put to another use. Import this again.")
     outcome = apply_steps(steps, plan["source"], plan["values"], _Progress(job), by=job.member)
     report = asdict(outcome) | {"title": plan["title"], "hints": plan["hints"]}
     return {"state": State.DONE, "report": report, "source": "", "plan": ""}

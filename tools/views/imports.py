@@ -1,5 +1,3 @@
-from collections import Counter
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -18,8 +16,6 @@ from tools.secrets import set_secret
 from tools.wizard.drafts import start_draft
 
 MAX_SHOWN_SOURCE = 200_000  # A longer paste would make the page slow, so it is kept like a file.
-MAX_OPEN_DIFFS = 10
-ACTION_ORDER = ["update", "skip", "finish", "create", "keep"]  # What needs a look comes first.
 
 
 @member_view(role=Role.MEMBER)
@@ -65,20 +61,16 @@ def _source_page(request: MemberRequest, job: Import | None) -> HttpResponse:
         form.add_error(
             None, "The import stopped before it ended. Try again: what it saved is kept, and not doubled."
         )
+    form.fields[next((name for name in form.errors if name in form.fields), "text")].widget.attrs[
+        "autofocus"
+    ] = True
     context = {"form": form, "held": held, "blocked_host": report.get("blocked_host")}
     return render(request, "tools/imports/source.html", context, status=422 if posted else 200)
 
 
 def _preview_page(request: MemberRequest, job: Import) -> HttpResponse:
-    rows = sorted(job.report["rows"], key=lambda row: ACTION_ORDER.index(row["action"]))
-    counts = Counter(row["action"] for row in rows)
-    context = {
-        "job": job,
-        "rows": rows,
-        "counts": dict(counts),
-        "importable": counts["create"] + counts["update"],
-        "open_diffs": counts["update"] <= MAX_OPEN_DIFFS,
-    }
+    counts = job.report["counts"]
+    context = {"job": job, "counts": counts, "importable": counts.get("create", 0) + counts.get("update", 0)}
     return render(request, "tools/imports/preview.html", context)
 
 

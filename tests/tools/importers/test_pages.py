@@ -83,3 +83,20 @@ def test_stalled_import_offers_its_text_again_and_is_pruned_in_time(team, post):
     jobs.update(updated_at=timezone.now() - KEPT)
     prune_imports()
     assert not jobs.exists()
+
+
+def test_two_previews_cannot_send_one_secret_to_both_hosts(team, post):
+    first, second = (
+        post("/tools/import", text=f"curl api.shop.{end}/a -H 'X-Api-Key: key-for-{end}'")
+        for end in ("test", "example")
+    )
+    post(f"{first}/accept", chosen=["0"])
+    assert "put to another use" in team.owner.pages.get(post(f"{second}/accept", chosen=["0"])).text
+
+
+def test_markup_in_a_document_is_text_in_the_preview(team, post):
+    source = RELATIVE | {"paths": {"/<i>": {"get": {"summary": "<img src=x>"}}}}
+    page = team.owner.pages.get(
+        post("/tools/import", text=json.dumps(source), base_url="https://example.com")
+    ).text
+    assert ("&lt;img src=x&gt;" in page, "<img src=x>" in page, "<i>" in page) == (True, False, False)
