@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 
 from hive.common.errors import TooLarge
@@ -39,9 +41,7 @@ class SourceForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
-    def __init__(
-        self, data: JSONObject | None, files: JSONObject | None, *, earlier: Source, holds_file: bool
-    ) -> None:
+    def __init__(self, data: JSONObject | None, files: Any, *, earlier: Source, holds_file: bool) -> None:
         """`earlier` is what the last try was given. Its file and its token need not be sent again."""
         self._earlier, self._holds_file = earlier, holds_file
         super().__init__(data, files)

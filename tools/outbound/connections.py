@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 
+import certifi
 from django.conf import settings
 from urllib3.connection import HTTPConnection
 
@@ -111,9 +112,7 @@ def _proxy_error(what: str) -> CallError:
 
 @cache
 def _tls_context(extra_authorities: str) -> ssl.SSLContext:
-    from requests.certs import where
-
-    context = ssl.create_default_context(cafile=where())
+    context = ssl.create_default_context(cafile=certifi.where())
     if extra_authorities:
         try:
             context.load_verify_locations(extra_authorities)

@@ -38,7 +38,7 @@ CACHE_HEADERS = {"if-none-match", "if-modified-since"}
 def read_curl(text: str, base_url: str, names: SecretNames) -> Found:
     if len(text) > MAX_DEFINITION_BYTES:
         raise TooLarge("These commands are longer than the limit of 1 MB. Import fewer at a time.")
-    candidates = []
+    candidates: list[Candidate] = []
     for number, command in enumerate(curl_commands(text), 1):
         try:
             if command.problem:
@@ -90,7 +90,7 @@ class _Request:
         route = [
             word for word in path.split("/") if word and not re.fullmatch(r"api|v\d+|\d+|.{25,}|\{.*", word)
         ]
-        fields = {
+        fields: JSONObject = {
             "name": safe_name("_".join([method.lower(), *(route[-3:] or [self._prefix])])),
             "description": label,
             "input_schema": schema | ({"required": values.required} if values.required else {}),

@@ -27,7 +27,7 @@ CONTENT_TYPES = {
     "text": "text/plain; charset=utf-8",
     "binary": "application/octet-stream",
 }
-FILE_SCHEMA = {
+FILE_SCHEMA: JSONObject = {
     "type": "object",
     "description": "A file: its name, and either its text or its bytes.",
     "properties": {
@@ -80,12 +80,12 @@ class Body:
     def _compile(
         self, parameters: Collection[str], styles: Mapping[str, Style]
     ) -> Template | DataTemplate | Fields:
-        data = self.data
+        data: JSON = self.data
         self._form = Fields("", {}, parameters, styles)
         if self.format in ("text", "binary"):
             if self.is_written and not isinstance(data, str):
                 raise ValueError(f"A {self.format} body is a string.")
-            return Template(data or "", parameters)
+            return Template(str(data or ""), parameters)
         if self.format == "json" or (isinstance(data, str) and Template(data, parameters).sole):
             return DataTemplate(data, parameters)
         if self.format == "form" and isinstance(data, str):
