@@ -39,7 +39,7 @@ def test_empty_reply_is_null(tool, upstream):
 
 def test_markup_in_a_reply_is_text_on_the_page(team, tool, upstream):
     upstream.reply({"h": "<script>1</script>"})
-    page = team.owner.pages.get(f"/executions/{tool()()['id']}").text
+    page = team.owner.pages.get(f"/tools/tests/{tool()()['id']}").text
     assert "&lt;script&gt;1" in page
     assert "<script>1" not in page
 
