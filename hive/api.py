@@ -26,6 +26,8 @@ ROUTERS = [
     "tools.api.imports.router",
     "tools.api.files.router",
     "agents.api.agents.router",
+    "agents.api.messages.router",
+    "agents.api.providers.router",
     "hive.workspaces.api.router",
 ]
 

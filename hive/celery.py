@@ -9,11 +9,13 @@ EVERY_SECONDS = {
     "tools.tasks.sweep": 2,
     "tools.tasks.prune": 60,
     "tools.tasks.prune_imports": 600,
+    "agents.tasks.sweep_turns": 2,
+    "agents.tasks.prune_conversations": 3600,
 }
 
 # Celery's Django fix-up would close and reopen the database around every task. hive.serving does that
 # for background tasks alone.
-app = Celery("hive", fixups=[], include=["hive.workspaces.tasks", "tools.tasks"])
+app = Celery("hive", fixups=[], include=["hive.workspaces.tasks", "tools.tasks", "agents.tasks"])
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://"),

@@ -16,6 +16,20 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Step',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('model', models.CharField(blank=True, max_length=200)),
+                ('input_tokens', models.PositiveIntegerField(null=True)),
+                ('output_tokens', models.PositiveIntegerField(null=True)),
+                ('text', models.TextField(blank=True)),
+                ('reasoning', hive.common.fields.JSONTextField(null=True)),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
             name='Agent',
             fields=[
                 ('id', models.CharField(max_length=32, primary_key=True, serialize=False)),
@@ -51,6 +65,77 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Conversation',
+            fields=[
+                ('id', models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ('user_id', models.BigIntegerField(null=True)),
+                ('key_id', models.CharField(blank=True, max_length=32)),
+                ('handle', models.CharField(max_length=200)),
+                ('title', models.CharField(max_length=100)),
+                ('updated_at', models.DateTimeField(auto_now=True, db_index=True)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='conversations', to='agents.agent')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Provider',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=64)),
+                ('kind', models.CharField(choices=[('openai', 'OpenAI'), ('anthropic', 'Anthropic'), ('openai-compatible', 'OpenAI-compatible')], max_length=20)),
+                ('base_url', models.TextField()),
+                ('secret', models.CharField(blank=True, max_length=64)),
+                ('model_names', hive.common.fields.JSONTextField(default=list)),
+                ('saved_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('workspace', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='workspaces.workspace')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ToolUse',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('call_id', models.CharField(blank=True, max_length=200)),
+                ('name', models.CharField(max_length=100)),
+                ('tool_name', models.CharField(max_length=100)),
+                ('execution_id', models.CharField(blank=True, max_length=32)),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('awaiting_approval', 'Awaiting approval'), ('running', 'Running'), ('success', 'Succeeded'), ('error', 'Failed')], default='queued', max_length=17)),
+                ('logged', models.BooleanField(default=True)),
+                ('erased', models.BooleanField(default=False)),
+                ('latency_ms', models.PositiveIntegerField(null=True)),
+                ('error_code', models.CharField(blank=True, max_length=20)),
+                ('error_message', models.TextField(blank=True)),
+                ('preview', models.TextField(blank=True)),
+                ('arguments', hive.common.fields.JSONTextField(null=True)),
+                ('signature', hive.common.fields.JSONTextField(null=True)),
+                ('result', hive.common.fields.JSONTextField(null=True)),
+                ('step', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='uses', to='agents.step')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Turn',
+            fields=[
+                ('id', models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ('status', models.CharField(choices=[('queued', 'Queued'), ('awaiting_approval', 'Awaiting approval'), ('running', 'Running'), ('success', 'Succeeded'), ('error', 'Failed')], default='running', max_length=17)),
+                ('ended_at', models.DateTimeField(null=True)),
+                ('worker', models.CharField(blank=True, max_length=32)),
+                ('held_until', models.DateTimeField()),
+                ('requests', models.PositiveIntegerField(default=0)),
+                ('repeat_key', models.CharField(blank=True, max_length=64)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('error', hive.common.fields.JSONTextField(null=True)),
+                ('context', hive.common.fields.JSONTextField(null=True)),
+                ('text', models.TextField()),
+                ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='turns', to='agents.conversation')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='step',
+            name='turn',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='agents.turn'),
+        ),
+        migrations.CreateModel(
             name='Assignment',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -63,5 +148,25 @@ class Migration(migrations.Migration):
             options={
                 'constraints': [models.UniqueConstraint(fields=('agent', 'tool'), name='one_assignment_a_tool')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='conversation',
+            index=models.Index(fields=['agent', 'user_id', '-updated_at'], name='conversation_by_person'),
+        ),
+        migrations.AddConstraint(
+            model_name='conversation',
+            constraint=models.UniqueConstraint(fields=('agent', 'key_id', 'handle'), name='one_conversation_a_handle'),
+        ),
+        migrations.AddConstraint(
+            model_name='provider',
+            constraint=models.UniqueConstraint(fields=('workspace', 'name'), name='one_provider_a_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='turn',
+            constraint=models.UniqueConstraint(condition=models.Q(('ended_at', None)), fields=('conversation',), name='one_open_turn'),
+        ),
+        migrations.AddConstraint(
+            model_name='turn',
+            constraint=models.UniqueConstraint(condition=models.Q(('repeat_key__gt', '')), fields=('repeat_key',), name='one_turn_a_key'),
         ),
     ]

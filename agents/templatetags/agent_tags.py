@@ -7,6 +7,7 @@ from django import template
 from django.utils.safestring import SafeString
 
 from agents import approvals, holders, permissions
+from agents.chat.markdown import render_markdown
 from agents.models import Agent
 from hive.common import jsontext
 from hive.templatetags.ui import code_block, json_block
@@ -17,6 +18,7 @@ from tools.models import Execution, Tool
 
 register = template.Library()
 register.filter("compact_json", jsontext.dumps)
+register.filter("markdown", render_markdown)
 
 
 class Names(list[str]):

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from agents import saving
+from agents.chat.providers import providers_of
 from agents.models import Agent, AgentKey, Assignment
 from agents.permissions import find_agent, may_manage, require_manage
 from agents.views.forms import AgentForm
@@ -83,6 +84,7 @@ def _edit(request: MemberRequest, agent: Agent, template: str) -> HttpResponse:
         "form": form,
         "conflicts": conflicts,
         "counts": picker.counts(),
+        "known_models": [name for provider in providers_of(by.workspace_id) for name in provider.model_names],
         **picker.context({}, changes, row_errors),
     }
     return render(request, template, context, status=409 if conflicts else 422 if posted else 200)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from agents.models import Agent
+from agents.models import Agent, ProviderKind
 from agents.saving import SETTINGS
 from hive.common import jsontext
 from hive.common.ids import digest
@@ -153,3 +153,46 @@ class KeyForm(forms.Form):
     def __init__(self, data: Any, by: Membership) -> None:
         super().__init__(data, label_suffix="")
         self.fields["role"].choices = [choice for choice in Role.choices if by.at_least(choice[0])]  # type: ignore[attr-defined]
+
+
+class MessageForm(forms.Form):
+    message = forms.CharField(
+        widget=forms.Textarea(
+            {"rows": 2, "aria-label": "Message", "placeholder": "Ask the agent…", "autofocus": True}
+        )
+    )
+    context = ObjectField(
+        example='{"user_id": "42"}',
+        help_text="What a caller would send. Tools read it; the model does not see it.",
+    )
+
+
+class ProviderForm(forms.Form):
+    name = forms.CharField(max_length=64, widget=forms.TextInput(PLAIN_TYPING))
+    kind = forms.ChoiceField(choices=ProviderKind.choices)
+    base_url = forms.CharField(
+        label="Address",
+        required=False,
+        widget=forms.TextInput(
+            {"class": "mono", "placeholder": "https://models.example.com/v1", **PLAIN_TYPING}
+        ),
+        help_text="OpenAI and Anthropic have their own if you leave it empty.",
+    )
+    key = forms.CharField(
+        label="API key",
+        required=False,
+        # Never sent back, so the browser keeps the field when the form returns with an error.
+        widget=forms.PasswordInput({"autocomplete": "new-password", "hx-preserve": True}),
+        help_text="Stored as a secret, and never shown again. Most local servers need none.",
+    )
+    secret = forms.CharField(
+        label="Secret",
+        required=False,
+        widget=forms.TextInput({"class": "mono", "list": "secret-names", **PLAIN_TYPING}),
+        help_text="One that already holds the key, or a name for the new one.",
+    )
+    models = forms.CharField(
+        required=False,
+        widget=forms.TextInput({"class": "mono", **PLAIN_TYPING}),
+        help_text="Optional, separated by commas. Agents with one of these use this provider, and an agent with no model gets the first.",
+    )

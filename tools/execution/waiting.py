@@ -17,7 +17,7 @@ from tools.execution import ending, notices, store
 from tools.models import Execution, Status
 
 LOOK_SECONDS = 1.0  # How long a lost wake-up can delay an answer.
-_places = Capacity(settings.HIVE_MAX_CALLS)  # Each waiter holds one of the web server's threads.
+places = Capacity(settings.HIVE_MAX_CALLS)  # Each waiter holds one of the web server's threads.
 
 
 class Watch:
@@ -43,14 +43,14 @@ class Watch:
         self.close()
 
     def take_place(self) -> bool:
-        self._has_place = self._has_place or _places.take(self.execution.parties)
+        self._has_place = self._has_place or places.take(self.execution.parties)
         return self._has_place
 
     def close(self) -> None:
         notices.listener().remove(self.execution.id, self._notices.put)
         if self._has_place:
             self._has_place = False
-            _places.release(self.execution.parties)
+            places.release(self.execution.parties)
 
     def wait(self, seconds: float = math.inf, *, approval_seconds: float = 0) -> Execution:
         """The execution once it has ended, or as it stands when the time is up."""

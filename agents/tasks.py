@@ -1,0 +1,18 @@
+from celery import shared_task
+
+from agents.chat import loop
+
+
+@shared_task
+def advance_turn(turn_id: str) -> None:
+    loop.advance(turn_id)
+
+
+@shared_task
+def sweep_turns() -> None:
+    loop.sweep()
+
+
+@shared_task
+def prune_conversations() -> None:
+    loop.prune()

@@ -1,0 +1,73 @@
+import pytest
+
+from agents.chat.providers import NoModel, choose_model
+from agents.models import Agent
+from tools.models import Secret
+
+LOCAL = {"kind": "openai-compatible", "base_url": "http://127.0.0.1:1/v1"}
+
+
+def test_without_a_provider_the_tab_and_the_api_say_how_to_add_one(team):
+    agent = team.add_agent()
+    assert "Add a provider" in team.owner.pages.get(f"/agents/{agent.id}/chat").text
+    refusal = agent.api.post("/agent/messages", json={"message": "Hi"})
+    assert (refusal.status_code, refusal.json()["error"]["code"]) == (409, "no_model")
+
+
+def test_only_admins_set_providers_and_each_workspace_has_its_own(team):
+    assert team.member.api.put("/providers/local", json=LOCAL).status_code == 403
+    assert [team.admin.api.put("/providers/local", json=LOCAL).status_code for _ in range(2)] == [201, 200]
+    assert team.viewer.api.ok("GET", "/providers")["items"] == [
+        LOCAL | {"name": "local", "secret": "", "models": []}
+    ]
+    assert team.outsider.api.delete("/providers/local").status_code == 404
+    assert team.admin.api.delete("/providers/local").status_code == 204
+
+
+@pytest.mark.parametrize(
+    ("kind", "pasted", "kept"),
+    [
+        ("openai", " https://llm.example.com/v1/chat/completions\n", "https://llm.example.com/v1"),
+        ("anthropic", "https://llm.example.com/v1/", "https://llm.example.com"),
+        ("anthropic", "", "https://api.anthropic.com"),
+        ("openai", "https://me:pass@llm.example.com", None),
+        ("openai-compatible", "localhost:11434", None),
+    ],
+)
+def test_pasted_address_is_tidied_or_refused(team, kind, pasted, kept):
+    reply = team.owner.api.put(
+        "/providers/main", json={"kind": kind, "base_url": pasted, "secret": "KEY"}
+    ).json()
+    assert reply.get("base_url") == kept
+    assert kept or "base_url" in reply["error"]["fields"]
+
+
+def test_model_finds_its_provider_and_is_never_guessed_between_two(team):
+    team.owner.api.ok("PUT", "/providers/local", LOCAL | {"models": ["small", "maker/large"]})
+    team.owner.api.ok("PUT", "/providers/maker", {"kind": "anthropic", "secret": "KEY"})
+
+    def chosen(model):
+        provider, name = choose_model(Agent(workspace=team.workspace, model=model))
+        return provider.name, name
+
+    assert chosen("") == ("local", "small")
+    assert chosen("maker/large") == ("local", "maker/large")
+    assert chosen("claude-next") == ("maker", "claude-next")
+    assert chosen("local/claude-next") == ("local", "claude-next")
+    with pytest.raises(NoModel, match="local/other or maker/other"):
+        chosen("other")
+
+
+def test_pasted_key_becomes_a_secret_and_replaces_no_other(team):
+    form = {"name": "open.ai", "kind": "openai", "key": " sk-pasted-key\n"}
+    assert team.owner.pages.post("/settings/providers/new", form).status_code == 302
+    clash = team.owner.pages.post(
+        "/settings/providers/new", form | {"name": "open-ai", "key": "sk-second-key"}
+    )
+    assert "OPEN_AI_API_KEY is already set" in clash.text
+    assert "sk-second-key" not in clash.text
+    assert "is taken" in team.owner.pages.post("/settings/providers/new", form).text
+    assert [(each.name, each.value) for each in Secret.objects.filter(workspace=team.workspace)] == [
+        ("OPEN_AI_API_KEY", "sk-pasted-key")
+    ]
+    assert len(team.owner.api.ok("GET", "/providers")["items"]) == 1
