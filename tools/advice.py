@@ -14,41 +14,9 @@ CHARACTERS_A_TOKEN = 4  # The usual rule of thumb. Each provider counts differen
 MIN_TELLING_WORDS = 3
 MAX_OUTPUT_DEPTH = 4
 COSTLY_TOKENS = 1500
-FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "api",
-        "call",
-        "calls",
-        "data",
-        "do",
-        "does",
-        "for",
-        "function",
-        "get",
-        "gets",
-        "helper",
-        "info",
-        "information",
-        "it",
-        "of",
-        "return",
-        "returns",
-        "some",
-        "stuff",
-        "test",
-        "the",
-        "thing",
-        "things",
-        "this",
-        "to",
-        "tool",
-        "use",
-        "used",
-        "useful",
-    ]
+FILLER = re.compile(
+    r"\b(?:an?|and|api|calls?|data|do|does|for|function|gets?|helper|info|information|it|of|returns?|some|stuff"
+    r"|test|the|things?|this|to|tool|used?|useful)\b"
 )
 SAFE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 # What OpenAI documents for strict mode.
@@ -82,11 +50,8 @@ def advise(fields: JSONObject) -> list[Advice]:
 
 def _on_description(fields: JSONObject) -> Iterator[str]:
     description = fields.get("description", "").strip()
-    words = (
-        set(re.findall(r"[^\W_]+", description.lower()))
-        - FILLER
-        - set(fields.get("name", "").lower().split("_"))
-    )
+    words = set(re.findall(r"[^\W_]+", FILLER.sub("", description.lower())))
+    words -= set(fields.get("name", "").lower().split("_"))
     # Some scripts put no spaces between words.
     is_telling = len(words) >= MIN_TELLING_WORDS or (not description.isascii() and len(description) > 12)
     if not description:

@@ -11,7 +11,7 @@ from hive.common.ids import digest
 from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership
 from tools.kinds.registry import kind_named
-from tools.models import Secret
+from tools.models import Grant, Secret
 from tools.secrets import MIN_SECRET_LENGTH, set_secret
 
 _VALUE = r"(?P<value>[\w.~+/=%!@*-]{8,2000}+)"
@@ -88,7 +88,12 @@ def _candidates(key: str, text: str) -> Iterator[tuple[str, str]]:
 
 def move_credential(fields: JSONObject, credential_id: str, *, by: Membership) -> tuple[JSONObject, str]:
     """Sets a new secret. Returns the fields that use it in the credential's place, and its name."""
-    secrets = frozenset(Secret.objects.filter(workspace_id=by.workspace_id).values_list("name", flat=True))
+    stored = Secret.objects.filter(workspace_id=by.workspace_id).values_list("name", flat=True)
+    # A name that another tool is waiting for would hand that tool the value.
+    awaited = Grant.objects.filter(version__workspace_id=by.workspace_id).values_list(
+        "secret_name", flat=True
+    )
+    secrets = frozenset([*stored, *awaited.distinct()])
     credential = next((each for each in find_credentials(fields, secrets) if each.id == credential_id), None)
     if credential is None:
         raise NotFound("That credential is no longer in the definition.")

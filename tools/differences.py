@@ -1,8 +1,8 @@
 """What changed between two definitions, for people to read, and which changes break callers."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import NamedTuple
 
 from hive.common import jsontext
@@ -12,7 +12,7 @@ from tools.schemas.arguments import TYPES
 from tools.schemas.walking import alternatives
 
 CONTEXT_LINES = 3
-MAX_LINES = 2000
+MAX_LINES = 2000  # Of each side. Comparing is quadratic at worst.
 LABELS = {
     "input_schema": "Parameters",
     "config": "Endpoint",
@@ -41,9 +41,13 @@ def changed_fields(old: JSONObject, new: JSONObject) -> list[str]:
     return [key for key in old | new if list(outline(old.get(key))) != list(outline(new.get(key)))]
 
 
+def _fields(tool: Definition | JSONObject) -> JSONObject:
+    return vars(tool) if isinstance(tool, Definition) else tool
+
+
 def differences(old: Definition | JSONObject, new: Definition | JSONObject) -> list[Change]:
     """One entry for each top-level field that differs."""
-    before, after = (asdict(each) if isinstance(each, Definition) else each for each in (old, new))
+    before, after = _fields(old), _fields(new)
     return [
         Change(label_of(key), diff_lines(before.get(key), after.get(key)))
         for key in changed_fields(before, after)
@@ -52,17 +56,19 @@ def differences(old: Definition | JSONObject, new: Definition | JSONObject) -> l
 
 def diff_lines(old: JSON, new: JSON) -> list[Line]:
     before, after = ([] if value in (None, "") else list(outline(value)) for value in (old, new))
+    shared = next((n for n, pair in enumerate(zip_longest(before, after)) if pair[0] != pair[1]), len(before))
+    skipped = max(0, shared - CONTEXT_LINES)
+    is_cut = max(len(before), len(after)) > skipped + MAX_LINES
+    before, after = before[skipped : skipped + MAX_LINES], after[skipped : skipped + MAX_LINES]
     lines: list[Line] = []
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
-        if lines or group[0][1]:
+        if lines or skipped or group[0][1]:
             lines.append(Line("gap", "⋯"))
         for action, start, end, new_start, new_end in group:
             lines += [Line("same" if action == "equal" else "removed", text) for text in before[start:end]]
             if action != "equal":
                 lines += [Line("added", text) for text in after[new_start:new_end]]
-    if len(lines) > MAX_LINES:
-        lines[MAX_LINES:] = [Line("gap", f"⋯ and {len(lines) - MAX_LINES:,} more lines")]
-    return lines
+    return [*lines, Line("gap", "⋯ The rest is too long to compare.")] if is_cut else lines
 
 
 def outline(value: JSON) -> Iterator[str]:
@@ -77,15 +83,25 @@ def outline(value: JSON) -> Iterator[str]:
                 yield head
                 yield from (f"  {line}" for line in outline(child))
             else:
-                yield f"{head} {jsontext.dumps(child)}"
+                yield f"{head} {_scalar(child)}"
     else:
         yield jsontext.dumps(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
-def breaking_changes(old: Definition, new: Definition) -> list[str]:
+def _scalar(value: JSON) -> str:
+    """Text keeps its quotes only where it could be taken for something else, such as a number."""
+    is_plain = (
+        isinstance(value, str) and value[:1].isalpha() and value == value.strip() and value.isprintable()
+    )
+    return value if is_plain and value not in ("true", "false", "null") else jsontext.dumps(value)
+
+
+def breaking_changes(old: Definition | JSONObject, new: Definition | JSONObject) -> list[str]:
     """Why a call that the old version accepts could be refused by the new one. Each is a sentence."""
-    comparison = _Comparison(old.input_schema, new.input_schema)
-    return list(dict.fromkeys(comparison.breaks(old.input_schema, new.input_schema, "")))
+    before, after = (_fields(each).get("input_schema") for each in (old, new))
+    return (
+        list(dict.fromkeys(_Comparison(before, after).breaks(before, after, ""))) if before and after else []
+    )
 
 
 class _Comparison:
@@ -119,7 +135,7 @@ class _Comparison:
 def _summary(schema: JSON, root: JSONObject) -> JSONObject:
     """One flat schema for a value, with references and branches folded in."""
     certain, possible = alternatives(schema, root, ("allOf",)), alternatives(schema, root)
-    summary = {key: value for part in reversed(possible) for key, value in part.items()}
+    summary = {key: value for part in reversed(certain) for key, value in part.items()}
     types: set[str] = set()
     choices = [part.get("enum", [part.get("const")]) for part in possible if part.keys() & {"enum", "const"}]
     for part in possible:

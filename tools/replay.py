@@ -70,4 +70,4 @@ def rerun(call: Execution, version: ToolVersion, *, by: Membership, confirmed: b
         else {"result": each.result}
         for each in (call, again)
     )
-    return Rerun(call, again, diff_lines(before, after))
+    return Rerun(call, again, [] if before == after else diff_lines(before, after))

@@ -50,11 +50,18 @@ def apply_steps(
     outcome, scope = Outcome(), scope_of(by)
     used: set[str] = set()
     stored = set(scope.secrets)
+    # These are saved outside a transaction, because their cases must run first.
+    gated = set(
+        Tool.objects.live(by.workspace_id).filter(require_passing_cases=True).values_list("pk", flat=True)
+    )
+    for step in steps:
+        if step.tool_id in gated and (tool := _apply(step, source, scope, outcome, by)):
+            used |= {use.name for use in uses_of(tool.latest)}
     for start in range(0, len(steps), BATCH):
         progress(start, len(steps))
         with changing(by.workspace_id):
             for step in steps[start : start + BATCH]:
-                if tool := _apply(step, source, scope, outcome, by):
+                if step.tool_id not in gated and (tool := _apply(step, source, scope, outcome, by)):
                     used |= {use.name for use in uses_of(tool.latest)}
             # Only now, so that a tool which was skipped or unticked leaves no credential behind.
             for name in (used & secret_values.keys()) - stored:

@@ -12,7 +12,7 @@ from hive.templatetags.ui import code_block, json_block
 from hive.workspaces.models import Membership
 from tools import differences, permissions
 from tools.grants import may_grant, unmet_needs
-from tools.kinds.base import Definition, Hints
+from tools.kinds.base import Hints
 from tools.kinds.registry import kind_named
 from tools.models import Execution, Tool, ToolVersion
 
@@ -42,13 +42,8 @@ register.filter("may_edit", permissions.may_edit)
 register.filter("may_use", permissions.may_use)
 register.filter("may_grant", may_grant)
 register.simple_tag(differences.differences, name="changes_between")
+register.simple_tag(differences.breaking_changes)
 register.simple_tag(unmet_needs)
-
-
-@register.simple_tag
-def breaking_changes(old: object, new: object) -> list[str]:
-    comparable = isinstance(old, Definition) and isinstance(new, Definition)
-    return differences.breaking_changes(old, new) if comparable else []  # type: ignore[arg-type]
 
 
 @register.filter

@@ -51,6 +51,7 @@ def tool_rules(request: MemberRequest, name: str) -> HttpResponse:
         require_edit(by, tool)
     fields = tool_fields(tool)
     form = RulesForm(request.POST if request.method == "POST" else None, draft=fields, scope=scope_of(by))
+    context: dict[str, object] = {"tool": tool, "form": form}
     if form.is_valid():
         typed = form.definition_fields()
         given = {key: typed[key] for key in changed_fields(fields, fields | typed)}
@@ -58,12 +59,11 @@ def tool_rules(request: MemberRequest, name: str) -> HttpResponse:
             saving.save_tool(given, by=by, tool=tool, revision=as_number(request.POST.get("revision", "")))
         except (Invalid, Conflict, Forbidden) as problem:
             add_problem(form, problem, form.field_for)
+            context |= {"saved": fields, "typed": fields | typed} if isinstance(problem, Conflict) else {}
         else:
             messages.success(request, "The rules are saved, and bind every version from the next call.")
             return redirect("tool_detail", tool.name)
-    return render(
-        request, "tools/rules.html", {"tool": tool, "form": form}, status=422 if form.errors else 200
-    )
+    return render(request, "tools/rules.html", context, status=422 if form.errors else 200)
 
 
 @member_view

@@ -98,6 +98,7 @@ def draft_step(request: MemberRequest, draft_id: str, step: str) -> HttpResponse
     if step == "test":
         schema = draft.fields.get("input_schema") or NO_PARAMETERS
         context["arguments"] = ArgumentsForm.resumed(schema, wizard.typed(ARGUMENTS))
+        context |= {"execution": drafts.current_test(draft), "may_keep": True}
     return render(request, "tools/wizard/page.html", context)
 
 
@@ -142,6 +143,12 @@ def _act(request: MemberRequest, wizard: Wizard, step: str, action: str, subject
     elif action == "move":
         draft.fields, name = move_credential(draft.fields, subject, by=request.member)
         messages.success(request, f"It is now the secret {name}.")
+        if len(find_credentials(draft.base, wizard.scope.secrets)) > len(
+            find_credentials(draft.fields, wizard.scope.secrets)
+        ):
+            messages.warning(
+                request, "Earlier versions still show the credential. Replace it where it was issued."
+            )
     return step
 
 

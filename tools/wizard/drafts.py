@@ -17,7 +17,7 @@ from tools.cases import save_case
 from tools.definitions import POLICY_FIELDS, TOOL_SCHEMA, standard_spelling, tool_fields
 from tools.differences import changed_fields
 from tools.limits import MAX_DEFINITION_BYTES
-from tools.models import Draft, Tool
+from tools.models import Draft, Execution, Tool, ToolVersion
 from tools.permissions import require_edit
 from tools.saving import save_tool
 from tools.wizard.parameters import check_parameters
@@ -84,6 +84,14 @@ def find_draft(draft_id: str, by: Membership) -> Draft | None:
     elif draft and draft.tool:
         require_edit(by, draft.tool)
     return draft
+
+
+def current_test(draft: Draft) -> Execution | None:
+    """The last test, unless what it ran has been edited since."""
+    execution = Execution.objects.filter(pk=draft.last_test).first()
+    ran = execution and ToolVersion.objects.filter(pk=execution.version_id).first()
+    compared = ("kind", "config", "auth", "input_schema")
+    return execution if ran and all(getattr(ran, key) == draft.fields.get(key) for key in compared) else None
 
 
 def is_stale(draft: Draft) -> bool:
