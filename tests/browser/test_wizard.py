@@ -117,7 +117,7 @@ def test_cases_are_added_and_all_run(page, team):
     page.goto("/tools/t/t/cases")
     for name, check in (("One", "n == `1`"), ("Two", "n == `2`")):
         press(page, "Add case")
-        page.get_by_label("Name").fill(name)
+        page.get_by_label("Name", exact=True).fill(name)
         page.get_by_label("Checks").fill(check)
         press(page, "Save case")
         expect(page.get_by_role("button", name=f"Edit {name}")).to_be_visible()
