@@ -10,7 +10,8 @@ from agents.access import Access
 from agents.calls import caller_of, start_call, target_called
 from agents.mcp.cancelling import cancellable
 from agents.mcp.protocol import INVALID_PARAMS, Message
-from agents.mcp.shapes import call_result, output_schema
+from agents.mcp.schemas import output_schema
+from agents.mcp.shapes import call_result
 from hive.common import jsontext
 from hive.common.api import header, json_response
 from hive.common.errors import Invalid
