@@ -28,6 +28,7 @@ ROUTERS = [
     "agents.api.agents.router",
     "agents.api.messages.router",
     "agents.api.providers.router",
+    "monitoring.api.configuration.router",
     "hive.workspaces.api.router",
 ]
 

@@ -14,6 +14,8 @@ from tools.kinds.registry import kind_named
 from tools.models import Grant, Secret, Tool, ToolVersion
 from tools.permissions import may_see, private_to
 
+SOMEONE_ELSE = 0  # Among a version's writers: no user of this installation.
+
 
 def may_grant(member: Membership | None, secret: Secret) -> bool:
     return member is not None and member.can_write and (member.is_admin or member.user_id == secret.owner_id)
@@ -48,6 +50,20 @@ def record_uses(version: ToolVersion, base: ToolVersion | None, by: Membership) 
             for giver in givers or [None]
         ]
     Grant.objects.bulk_create(grants)
+
+
+def withhold_grants(version: ToolVersion, secret_names: list[str]) -> None:
+    """For a new version whose text came from someone else, by way of a file: saving it grants these nothing."""
+    if not secret_names:
+        return
+    earlier = Grant.objects.filter(version__tool=version.tool, version__number__range=(1, version.number - 1))
+    lasting = set(earlier.exclude(host="").values_list("secret_name", "host", "given_by"))
+    for grant in version.grants.filter(secret_name__in=secret_names):
+        if (grant.secret_name, grant.host, grant.given_by_id) not in lasting:
+            grant.given_by = None
+            grant.save()
+    version.writers = sorted({SOMEONE_ELSE, *version.writers})  # Or the next edit would grant them.
+    version.save(update_fields=["writers"])
 
 
 class Need(NamedTuple):

@@ -37,12 +37,14 @@ def save_tool(
     origin: str = "",
     scope: Scope | None = None,
     vetted: str = "",
+    pins: list[ToolVersion] | None = None,
 ) -> Tool:
     """Create a tool, or replace the top-level fields of `tool` that `given` names.
 
     `based_on` is the version that the text was copied from, when that is not the tool's newest.
     `revision` is the one that the editor saw. `scope` saves looking it up for each of many tools.
     `vetted` is from `vet_change`, which a caller that holds a transaction must call before it opens that.
+    `pins` are the versions that it is to call, when those need not be the newest.
     """
     require_role(by, Role.MEMBER, "save a tool")
     given = standard_spelling(given)
@@ -55,7 +57,7 @@ def save_tool(
                 raise Conflict(
                     f"A tool named {definition.name} already exists.", {"name": "is already taken."}
                 )
-            callees = pin_callees(definition, None, by)
+            callees = pin_callees(definition, None, by, pins or ())
             tool = Tool.objects.create(
                 workspace_id=by.workspace_id,
                 name=definition.name,
@@ -68,7 +70,7 @@ def save_tool(
             tool.save(update_fields=["current"])
             audit(by, "tool.created", tool.name, private_to=private_to(tool))
             return tool
-        return _update(_reload(tool, revision), given, by, based_on, scope, vetted)
+        return _update(_reload(tool, revision), given, by, based_on, scope, vetted, pins)
 
 
 def _reload(tool: Tool, revision: int | None = None) -> Tool:
@@ -83,11 +85,16 @@ def _reload(tool: Tool, revision: int | None = None) -> Tool:
 
 
 def _read_change(
-    tool: Tool, given: JSONObject, by: Membership, based_on: ToolVersion | None, scope: Scope | None
+    tool: Tool,
+    given: JSONObject,
+    by: Membership,
+    based_on: ToolVersion | None,
+    scope: Scope | None,
+    pins: list[ToolVersion] | None = None,
 ) -> tuple[Definition, JSONObject, list[ToolVersion]]:
     definition, policy = read_tool(tool_fields(tool) | given, scope or scope_of(by))
     keep = based_on.callees.all() if based_on else () if "config" in given else tool.latest.callees.all()
-    return definition, policy, pin_callees(definition, tool, by, keep)
+    return definition, policy, pin_callees(definition, tool, by, keep if pins is None else pins)
 
 
 def _requires_cases(tool: Tool, given: JSONObject) -> bool:
@@ -129,6 +136,7 @@ def _update(
     based_on: ToolVersion | None,
     scope: Scope | None,
     vetted: str,
+    pins: list[ToolVersion] | None,
 ) -> Tool:
     rules_only = given.keys() <= POLICY_FIELDS.keys()
     if not (tool.is_builtin and rules_only and by.is_admin):
@@ -141,7 +149,7 @@ def _update(
     if rules_only:
         policy = read_policy(given)
     else:
-        definition, policy, callees = _read_change(tool, given, by, based_on, scope)
+        definition, policy, callees = _read_change(tool, given, by, based_on, scope, pins)
         if not is_same(tool.latest, definition, callees):
             if (
                 _requires_cases(tool, given)

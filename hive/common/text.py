@@ -4,3 +4,10 @@ def decode(data: bytes) -> str:
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def without_fence(text: str) -> str:
+    """What is copied from a chat or a README often comes inside Markdown's ``` lines."""
+    if text.lstrip().startswith("```") and text.rstrip().endswith("\n```"):
+        return text.strip().partition("\n")[2].removesuffix("```")
+    return text

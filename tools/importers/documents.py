@@ -9,7 +9,7 @@ import yaml
 from hive.common import jsontext
 from hive.common.errors import Invalid, TooLarge
 from hive.common.jsontext import JSON
-from hive.common.text import decode
+from hive.common.text import decode, without_fence
 from tools.limits import MAX_UPLOAD_BYTES, MB
 
 MAX_DEPTH = 200
@@ -38,9 +38,7 @@ def as_source(source: str | bytes) -> str:
 
 def load(source: str | bytes) -> JSON:
     """Raises Invalid, with the line, for what is neither JSON nor YAML."""
-    text = as_source(source)
-    if text.lstrip().startswith("```") and text.rstrip().endswith("\n```"):  # Copied from a chat or a README.
-        text = text.strip().partition("\n")[2].removesuffix("```")
+    text = without_fence(as_source(source))
     if not text.lstrip().startswith(("{", "[")):
         return _load_yaml(text)
     try:

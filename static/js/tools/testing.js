@@ -4,7 +4,7 @@ import { on } from "../ui/events.js";
 on("htmx:afterRequest", "[data-allows-host]", (button, event) => {
   if (!event.detail.successful) return;
   button.replaceWith("Allowed. Run the test again.");
-  document.querySelector("[data-ctrl-enter]").focus();
+  document.querySelector("[data-ctrl-enter]")?.focus();
 });
 
 on("htmx:beforeSend", "button[hx-target='#test-result']", () => {

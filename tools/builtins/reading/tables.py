@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from hive.common.jsontext import JSON, JSONObject
+from hive.common.text import without_fence
 from tools.builtins.reading.pages import PAGE_CHARACTERS, Unreadable, text_pages
 from tools.columns import distinct_names
 from tools.limits import MAX_UPLOAD_BYTES
@@ -23,8 +24,7 @@ Row = list[JSON]
 
 def csv_rows(text: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_UPLOAD_BYTES)
-    if text.startswith("```"):  # As copied from a chat.
-        text = text.partition("\n")[2].rstrip().removesuffix("```")
+    text = without_fence(text)
     if declared := re.match(r'"?sep=(.)"?\r?\n', text, re.IGNORECASE):  # Excel's own convention.
         separator = declared[1]
     else:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from hive.common.errors import Problem
-from hive.workspaces.models import Membership, Role
+from hive.workspaces.acting import acting_member, add_member_arguments
 from tools.cases import run_cases
 from tools.models import Tool
 from tools.permissions import find_tool, may_use
@@ -17,16 +17,10 @@ class Command(BaseCommand):
         parser.add_argument(
             "names", nargs="*", metavar="TOOL", help="By default, every enabled tool that has cases."
         )
-        parser.add_argument("--workspace", default="default")
-        parser.add_argument(
-            "--as", dest="email", help="Who runs them. By default, the workspace's first owner."
-        )
+        add_member_arguments(parser)
 
-    def handle(self, *, names: list[str], workspace: str, email: str | None, **_: Any) -> None:
-        members = Membership.objects.filter(workspace__slug=workspace).order_by("pk")
-        by = members.filter(**({"user__email__iexact": email} if email else {"role": Role.OWNER})).first()
-        if by is None:
-            raise CommandError(f"No workspace named {workspace} has that member. Check --workspace and --as.")
+    def handle(self, *, names: list[str], workspace: str | None, email: str | None, **_: Any) -> None:
+        by = acting_member(workspace, email)
         with_cases = (
             Tool.objects.visible_to(by).filter(enabled=True, cases__isnull=False).distinct().order_by("name")
         )

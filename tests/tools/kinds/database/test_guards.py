@@ -4,7 +4,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from hive.common import jsontext
+from hive.workspaces.models import Membership
 from tests.support.databases import execute, new_database, only
+from tools.models import ToolVersion
 
 
 def test_nothing_but_one_select_runs(shop, tmp_path):
@@ -72,7 +74,7 @@ def test_one_call_leaves_nothing_for_the_next(shop):
 
 @only("postgres")
 def test_hives_own_database_is_refused(shop, team):
-    tables = [f"CREATE TABLE {name} (id integer)" for name in ("tools_toolversion", "workspaces_membership")]
+    tables = [f"CREATE TABLE {model._meta.db_table} (id integer)" for model in (ToolVersion, Membership)]
     team.set_secret("SHOP_URL", new_database(shop.url, *tables))
     assert "Hive's own database" in shop.refusal("SELECT 1")
 

@@ -1,0 +1,28 @@
+"""Whom a command acts as."""
+
+from argparse import ArgumentParser
+
+from django.core.management import CommandError
+
+from hive.workspaces.accounts import slug_of
+from hive.workspaces.models import Membership, Role, Workspace
+
+
+def add_member_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--workspace", help="needed when there are several, and none is named default")
+    parser.add_argument("--as", dest="email", help="the member to act as; by default, the first owner")
+
+
+def acting_member(workspace: str | None, email: str | None) -> Membership:
+    slugs = list(Workspace.objects.order_by("slug").values_list("slug", flat=True))
+    if not slugs:
+        raise CommandError("There is no workspace yet. Run serve or create_user first.")
+    slug = slug_of(workspace) if workspace else slugs[0] if len(slugs) == 1 else "default"
+    if slug not in slugs:
+        raise CommandError(f"Choose one of these with --workspace: {', '.join(slugs[:50])}.")
+    members = Membership.objects.filter(workspace__slug=slug, user__is_active=True).order_by("pk")
+    wanted = members.filter(user__email=email.strip().lower()) if email else members.filter(role=Role.OWNER)
+    member = wanted.select_related("user", "workspace").first()
+    if member is None:
+        raise CommandError(f"{slug} has no member {email or 'who is an owner'}. Name one with --as.")
+    return member
