@@ -45,7 +45,7 @@ def place_agents(
 
 
 def _differs(given: JSONObject, present: JSONObject) -> bool:
-    now = AGENT_DEFAULTS | {"files": []} | present | {"tools": []}
+    now: JSONObject = AGENT_DEFAULTS | {"files": []} | present | {"tools": []}
     return given | {"files": sorted(given["files"])} != now
 
 
@@ -56,7 +56,7 @@ def _changed_tools(item: JSONObject, agent: Agent | None, placer: ToolPlacer) ->
     held = {names[each.tool_id]: each for each in assignments if each.tool_id in names}
     entries = []
     for listed in item.get("tools", []):
-        entry = {"follow": False, "max_calls_per_conversation": None} | (
+        entry: JSONObject = {"follow": False, "max_calls_per_conversation": None} | (
             {"tool_id": listed} if isinstance(listed, str) else listed
         )
         old = held.pop(entry["tool_id"], None)

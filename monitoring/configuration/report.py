@@ -59,7 +59,7 @@ class Report:
 
 
 def changes_between(before: Export, after: Export, created: list[ToolVersion]) -> list[ItemChange]:
-    numbers = defaultdict(list)
+    numbers: dict[tuple[str, object], list[int]] = defaultdict(list)
     for version in created:
         numbers["tool", version.name].append(version.number)
     old, changes = _items(before), []

@@ -95,7 +95,7 @@ class ToolPlacer:
     def _in_history(self, name: str, fingerprint: str) -> ToolVersion | None:
         tool = self.tools.get(name)
         if tool is None or self._fingerprints.of(tool.latest) == fingerprint:
-            return tool and tool.latest
+            return tool.latest if tool else None
         history = tool.versions.filter(number__gt=0).order_by("-number")
         return next((version for version in history if self._fingerprints.of(version) == fingerprint), None)
 
