@@ -136,10 +136,14 @@ def access_of_member(workspace_id: int, agent_id: str, user_id: int) -> Access |
     return snapshot.get(("member access", agent_id, user_id), load)
 
 
+def access_of_key_id(workspace_id: int, key_id: str) -> Access | None:
+    return _access_by_key(current_snapshot(workspace_id), "id", key_id)
+
+
 def access_now(caller: Caller) -> Access | None:
     """What an earlier caller may do now. None if its key, agent or member has gone."""
     if caller.key_id:
-        return _access_by_key(current_snapshot(caller.workspace_id), "id", caller.key_id)
+        return access_of_key_id(caller.workspace_id, caller.key_id)
     return access_of_member(caller.workspace_id, caller.agent_id, caller.user_id)
 
 

@@ -62,7 +62,7 @@ def send(request: AgentRequest) -> HttpResponse:
 def get_message(
     request: AgentRequest,
     message_id: str,
-    wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS),  # type: ignore[type-arg]
+    wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS),
 ) -> HttpResponse:
     """Waits up to `wait` seconds for the end. 202 until then."""
     return _respond(find_turn(request.auth, message_id), wait)
@@ -103,7 +103,7 @@ def _events(turn: Turn) -> Iterator[str]:
         ):
             if text and text != texts.get(index):
                 # After a restart the model writes a step again, so an offset can go back.
-                offset = len(commonprefix([texts.get(index, ""), text]))
+                offset = len(commonprefix([texts.get(index, ""), text]))  # noqa: RUF071
                 texts[index] = text
                 yield event("text", {"step": index, "offset": offset, "text": text[offset:]})
             for card in cards:

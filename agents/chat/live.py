@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from celery import current_app
 from redis import RedisError
@@ -43,7 +43,8 @@ def draft(turn_id: str, step: int) -> str:
     return ""
 
 
-class _Alarm(NamedTuple):
+@dataclass(frozen=True)
+class _Alarm:
     turn_id: str
     execution_id: str
 

@@ -9,7 +9,7 @@ from django.db import DatabaseError, InterfaceError
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
-from agents.access import Access, access_now
+from agents.access import Access, access_of_key_id, access_of_member
 from agents.calls import caller_of, start_call
 from agents.chat import live
 from agents.chat.asking import ask
@@ -25,7 +25,6 @@ from hive.common.errors import Problem
 from hive.common.jsontext import JSON
 from hive.common.validation import storable
 from hive.workspaces.models import Role
-from tools.caller import Caller
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.execution.redaction import Redactor
@@ -83,10 +82,11 @@ def _work(turn: Turn, hold: Hold) -> None:
 def _access(turn: Turn) -> Access:
     """Asked afresh at each step, so that a revoked key or a removed tool counts at once."""
     conversation = turn.conversation
-    who = {"agent_id": conversation.agent_id, "key_id": conversation.key_id}
-    access = access_now(
-        Caller(conversation.agent.workspace_id, conversation.user_id or 0, "", "", False, **who)
-    )  # type: ignore[arg-type]
+    workspace_id = conversation.agent.workspace_id
+    if conversation.user_id:
+        access = access_of_member(workspace_id, conversation.agent_id, conversation.user_id)
+    else:
+        access = access_of_key_id(workspace_id, conversation.key_id)
     if access is None or access.caller.role == Role.VIEWER:
         raise CallError("not_allowed", "Whoever sent this message may no longer use the agent.")
     return access

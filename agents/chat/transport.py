@@ -48,7 +48,7 @@ class _Transport(httpx2.BaseTransport):
             stack.callback(connection.close)
             stack.enter_context(self._deadline.interrupting(connection.interrupt))
             connection.open(self._addresses, self._deadline)
-            connection.sock.settimeout(None)  # type: ignore[union-attr]
+            connection.sock.settimeout(None)
             path = request.url.raw_path.decode()
             connection.request(request.method, path, request.read(), headers, preload_content=False)
             response = connection.getresponse()

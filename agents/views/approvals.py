@@ -24,7 +24,9 @@ MAX_INLINE_ARGUMENTS = 20_000  # Longer ones are read, and decided on, on the ex
 @member_view
 def approval_list(request: MemberRequest) -> HttpResponse:
     waiting = waiting_for(request.member).order_by("id")
-    rows = waiting.without_payloads().annotate(size=Length(Cast("arguments", TextField())))
+    rows = waiting.defer("caller", "context", "arguments").annotate(
+        size=Length(Cast("arguments", TextField()))
+    )
     page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     inline = Execution.objects.in_bulk([row.pk for row in page if (row.size or 0) <= MAX_INLINE_ARGUMENTS])
     context = {

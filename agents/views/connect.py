@@ -23,6 +23,7 @@ from tools.models import Tool
 
 KEY_PLACEHOLDER = "YOUR_AGENT_KEY"
 EXAMPLE_CANDIDATES = 20
+EXAMPLE_TEXTS = {"expression": "12 * 7"}  # So that an agent with only the calculator gets a call that works.
 EXAMPLE_VALUES = {"integer": 1, "number": 1, "boolean": False, "array": [], "object": {}}
 
 
@@ -71,7 +72,9 @@ def _example_value(name: str, schema: JSON) -> JSON:
     suggested = next((schema[key] for key in ("examples", "enum") if schema.get(key)), None)
     if isinstance(suggested, list):
         return suggested[0]
-    return schema.get("default", EXAMPLE_VALUES.get(str(schema.get("type")), name.upper()))
+    return schema.get(
+        "default", EXAMPLE_VALUES.get(str(schema.get("type")), EXAMPLE_TEXTS.get(name, name.upper()))
+    )
 
 
 @member_view

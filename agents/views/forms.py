@@ -12,6 +12,7 @@ from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership, Role
 from tools.models import File
 from tools.widgets import PLAIN_TYPING
+from tools.wizard.fields import read_json_object
 
 
 class ObjectField(forms.CharField):
@@ -25,13 +26,7 @@ class ObjectField(forms.CharField):
         return (jsontext.pretty(value) if value else "") if isinstance(value, dict) else value
 
     def clean(self, value: Any) -> JSONObject:
-        try:
-            parsed = jsontext.loads(super().clean(value) or "{}")
-        except ValueError as error:
-            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
-        if not isinstance(parsed, dict):
-            raise forms.ValidationError(f"Enter a JSON object, such as {self.widget.attrs['placeholder']}.")
-        return parsed
+        return read_json_object(super().clean(value) or "{}")
 
 
 def _switch(label: str, help_text: str) -> forms.BooleanField:
@@ -83,7 +78,7 @@ class AgentForm(forms.Form):
         example='{"region": "eu"}',
         help_text="Templates read these as {{agent.params.region}}. The model cannot set them.",
     )
-    files = forms.MultipleChoiceField(
+    files = forms.MultipleChoiceField(  # type: ignore[assignment]
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text="The files that this agent's tools may read.",
@@ -194,5 +189,5 @@ class ProviderForm(forms.Form):
     models = forms.CharField(
         required=False,
         widget=forms.TextInput({"class": "mono", **PLAIN_TYPING}),
-        help_text="Optional, separated by commas. Agents with one of these use this provider, and an agent with no model gets the first.",
+        help_text="Optional, separated by commas. They lead agents to this provider, and the first is the default.",
     )

@@ -18,19 +18,12 @@ from hive.workspaces.snapshots import current_snapshot
 from tools.differences import breaking_changes
 from tools.models import Tool, ToolVersion, Visibility
 from tools.permissions import find_tool, may_use
+from tools.saving import find_version
+from tools.views.lookups import as_number
 
 
 def _version(tool: Tool, number: str | None) -> ToolVersion:
-    if not number:
-        return tool.latest
-    found = (
-        tool.versions.filter(number=number, number__gt=0).first()
-        if number.isdecimal() and len(number) < 10
-        else None
-    )
-    if found is None:
-        raise NotFound(f"{tool.name} has no version {number[:20]}.")
-    return found
+    return find_version(tool, as_number(number) if number else None)
 
 
 def _assignment(agent: Agent, tool: Tool) -> Assignment:
@@ -94,7 +87,7 @@ def tool_agents(request: MemberRequest, name: str) -> HttpResponse:
         current_snapshot(by.workspace_id).member,
         may_use(by, tool),
     )
-    in_use = {item.pinned_id or tool.current_id for item in items} - {chosen.pk}
+    in_use = {item.pinned_id or tool.latest.pk for item in items} - {chosen.pk}
     others = list(tool.versions.filter(pk__in=in_use).order_by("-number"))
     breaking = {version.pk for version in others if breaking_changes(version.definition, chosen.definition)}
     rows = [
@@ -128,10 +121,10 @@ def tool_agents(request: MemberRequest, name: str) -> HttpResponse:
 
 
 def _move_pins(request: MemberRequest, tool: Tool, version: ToolVersion) -> HttpResponse:
-    by = request.member
+    by, ticked = request.member, request.POST.getlist("agent")
     # Inside the lock, so that an agent which has just lost the tool does not get it back.
     with changing(by.workspace_id):
-        agents = list(Agent.objects.filter(assignments__tool=tool, pk__in=request.POST.getlist("agent")))
+        agents = list(Agent.objects.filter(assignments__tool=tool, pk__in=ticked))
         upgrade_agents(tool, agents, by=by, version=version.number)
     if agents:
         messages.success(

@@ -6,6 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from agents.holders import agents_losing
 from agents.models import Agent
 from tests.support.clients import Api
+from tests.support.forms import form_values
 from tools.models import Tool
 from tools.saving import save_tool
 
@@ -16,29 +17,15 @@ def add_tool(person, name, **fields):
     return person.api.add_tool(name=name, description="Does it.", endpoint="http://127.0.0.1:1/", **fields)
 
 
-def submission(response):
-    """What a browser would send from the editor, untouched."""
-    form, data = BeautifulSoup(response.text, "html.parser").select_one("#agent-form"), {}
-    for field in form.select("[name]:not([disabled], [form], [type=checkbox]:not([checked]))"):
-        if field.name == "select":
-            value = (field.select_one("[selected]") or field.option)["value"]
-        elif field.name == "textarea":
-            value = field.text.removeprefix("\n").replace("\n", "\r\n")
-        else:
-            value = field.get("value", "on" if field["type"] == "checkbox" else "")
-        data.setdefault(field["name"], []).append(value)
-    return data
-
-
 class Editor:
     def __init__(self, person, agent_id):
         self.person, self.url = person, f"/agents/{agent_id}"
-        self.data = submission(person.pages.get(self.url))
+        self.data = form_values(person.pages.get(self.url).text)
 
     def save(self, changes=None):
         response = self.person.pages.post(self.url, self.data | (changes or {}))
         if response.status_code in (409, 422):
-            self.data = submission(response)
+            self.data = form_values(response.text)
         return response
 
 
@@ -112,7 +99,7 @@ def test_edits_to_the_same_thing_are_shown_before_one_replaces_the_other(team, a
     ("field", "typed", "message"),
     [
         ("params", "{oops", "not valid JSON"),
-        ("params", "[1]", "Enter a JSON object"),
+        ("params", "[1]", "must be a JSON object"),
         ("cap.refund", "0", "must be at least 1"),
         ("cap.refund", "many", "must be of type integer"),
         ("version.refund", "9", "refund has no version 9"),
@@ -214,3 +201,11 @@ def test_new_key_is_shown_once_with_its_role_and_context_until_revoked(team, age
     team.admin.pages.post(f"/agents/{agent.id}/keys/{key['id']}/revoke")
     assert client.get("/agent/tools").status_code == 401
     assert team.admin.pages.post(url, {"role": "owner"}).status_code == 422
+
+
+def test_files_and_params_are_attached_and_removed(team, agent):
+    team.owner.api.put("/files/prices.txt", data=b"Jar: 4").raise_for_status()
+    Editor(team.owner, agent.id).save({"files": ["prices.txt"], "params": '{"region": "us"}'})
+    assert (saved(team, agent)["files"], saved(team, agent)["params"]) == (["prices.txt"], {"region": "us"})
+    Editor(team.owner, agent.id).save({"files": [], "params": ""})
+    assert (saved(team, agent)["files"], saved(team, agent)["params"]) == ([], {})

@@ -71,7 +71,7 @@ def test_reply_streams_and_goes_on_after_an_approval_in_place(page, team, model,
 
 
 def test_progress_shows_and_stop_cancels_the_call(page, team, model):
-    code = "async function* () { yield {progress: 40, status: 'Counting jars'}; await new Promise(r => setTimeout(r, 25000)) }"
+    code = "async function*() {yield {progress: 40, status: 'Counting jars'}; await new Promise(r => setTimeout(r, 25e3))}"
     team.add_tool(name="slow", description="Takes a while.", kind="javascript", config={"code": code})
     model.provide(team)
     model.will(Say(calls=[("slow", {})]), "Hello again.")
@@ -99,7 +99,7 @@ def test_operator_allows_a_local_provider_in_one_click(page, team, model):
 
 @pytest.fixture
 def local_model():
-    """The address of a real model. A GGUF file is served by llama.cpp, with the .jinja template beside it if there is one."""
+    """The address of a real model. llama.cpp serves a GGUF file, with the .jinja template beside it, if any."""
     if not (given := os.environ.get("HIVE_TEST_LOCAL_MODEL")):
         pytest.skip(
             "Set HIVE_TEST_LOCAL_MODEL to a GGUF file, or to an OpenAI-compatible address on 127.0.0.1."
