@@ -24,11 +24,11 @@ MAX_INLINE_ARGUMENTS = 20_000  # Longer ones are read, and decided on, on the ex
 @member_view
 def approval_list(request: MemberRequest) -> HttpResponse:
     waiting = waiting_for(request.member).order_by("id")
-    rows = waiting.defer("caller", "context", "arguments").annotate(
-        size=Length(Cast("arguments", TextField()))
+    page = Paginator(waiting.defer("caller", "context", "arguments"), PAGE_SIZE).get_page(
+        request.GET.get("page")
     )
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-    inline = Execution.objects.in_bulk([row.pk for row in page if (row.size or 0) <= MAX_INLINE_ARGUMENTS])
+    sized = Execution.objects.alias(size=Length(Cast("arguments", TextField())))
+    inline = sized.filter(size__lte=MAX_INLINE_ARGUMENTS).in_bulk([row.pk for row in page])
     context = {
         "page": page,
         "calls": [(inline.get(row.pk, row), row.pk in inline) for row in page],
