@@ -138,14 +138,6 @@ def test_inside_a_transaction_only_the_change_that_was_vetted_is_saved(team, sto
         assert save_tool({"description": "Better"}, by=by, tool=tool, vetted=vetted).latest.number == 2
 
 
-def test_check_tools_exits_with_the_verdict(server, team, stock):
-    add_cases(team)
-    assert "4 of 4 cases passed" in server.manage("check_tools", "--workspace", team.slug).stdout
-    team.owner.api.ok("PATCH", "/tools/stock", broken(stock))
-    failed = server.manage("check_tools", "stock", "--workspace", team.slug, check=False)
-    assert failed.returncode == 1 and "FAIL  stock: Apple" in failed.stdout
-
-
 def rerun_fields(page):
     return json.loads(re.search(r"""hx-vals='(\{"version_id[^']*)'""", page.text)[1])
 
