@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count
 
 from django.utils import timezone
 
 from hive.common import jsontext
 from hive.common.errors import Conflict, Invalid, NotFound
+from hive.common.ids import first_free
 from hive.common.jsontext import JSON, JSONObject, timestamp
 from hive.common.validation import check_fields, check_size, object_schema, storable, text_schema
 from hive.workspaces.changes import audit, changing
@@ -90,7 +90,7 @@ def save_case(tool: Tool, given: JSONObject, *, by: Membership, case: Case | Non
             raise Conflict(f"{tool.name} already has a case of that name.", {"name": "is already taken."})
         if others.count() >= MAX_CASES:
             raise Invalid(f"A tool may have at most {MAX_CASES} cases. Delete one first.")
-        saved = Case(pk=case and case.pk, tool=tool, **fields)
+        saved = Case(pk=case.pk if case else None, tool=tool, **fields)
         saved.save()
         audit(
             by, "case.changed" if case else "case.created", tool.name, saved.name, private_to=private_to(tool)
@@ -134,10 +134,9 @@ def case_from(execution: Execution, taken: list[str]) -> JSONObject:
         for value in execution.arguments.values()
     )
     name = " ".join(storable(", ".join(values)[:60]).split()) or "No arguments"
-    names = chain([name], (f"{name} ({number})" for number in count(2)))
     expected = execution.error_code if execution.error_code in EXPECTABLE_FAILURES else ""
     return {
-        "name": next(each for each in names if each not in taken),
+        "name": first_free(name, taken, "{} ({})"),
         "arguments": execution.arguments,
         "context": execution.context or {},
         "should_succeed": not expected,

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, count
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from hive.common.errors import NotFound
-from hive.common.ids import digest
+from hive.common.ids import digest, first_free
 from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership
 from tools.kinds.registry import kind_named
@@ -59,10 +58,9 @@ def find_credentials(fields: JSONObject, secrets: frozenset[str]) -> list[Creden
             if typed in secrets or NOT_A_VALUE.fullmatch(typed) or any(typed in other for other in found):
                 continue
             taken = secrets | {each.name for each in found.values()}
-            names = chain([f"{stem}_{word}"], (f"{stem}_{word}_{number}" for number in count(2)))
             value = unquote(typed) if path == ("url",) else typed
             if len(value) >= MIN_SECRET_LENGTH:
-                name = next(name for name in names if name not in taken)
+                name = first_free(f"{stem}_{word}", taken)
                 found[typed] = Credential(typed, value, " → ".join(path), name)
     return list(found.values())
 

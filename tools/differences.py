@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
 from tools.kinds.base import Definition
-from tools.schemas.arguments import TYPES
+from tools.schemas.arguments import types_in
 from tools.schemas.walking import alternatives
 
 CONTEXT_LINES = 3
@@ -136,14 +136,10 @@ def _summary(schema: JSON, root: JSONObject) -> JSONObject:
     """One flat schema for a value, with references and branches folded in."""
     certain, possible = alternatives(schema, root, ("allOf",)), alternatives(schema, root)
     summary = {key: value for part in reversed(certain) for key, value in part.items()}
-    types: set[str] = set()
     choices = [part.get("enum", [part.get("const")]) for part in possible if part.keys() & {"enum", "const"}]
-    for part in possible:
-        declared = part.get("type", [])
-        types.update([declared] if isinstance(declared, str) else declared)
     values = [value for choice in choices for value in choice]
     return summary | {
-        "type": types or {TYPES[type(value)] for value in values},
+        "type": {name for part in possible for name in types_in(part)},
         "enum": [jsontext.dumps(value) for value in values],
         "properties": {
             name: child for part in possible for name, child in part.get("properties", {}).items()

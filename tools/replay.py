@@ -5,14 +5,14 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from hive.common import jsontext
-from hive.common.errors import Invalid
+from hive.common.errors import Forbidden, Invalid
 from hive.workspaces.models import Membership
 from tools.cases import run_and_end
 from tools.differences import Line, diff_lines
 from tools.errors import CallError
 from tools.execution.redaction import MARK
 from tools.kinds.registry import kind_named
-from tools.models import Execution, Source, Tool, ToolVersion
+from tools.models import Execution, Source, Status, Tool, ToolVersion
 from tools.schemas.arguments import Parameters
 
 RECENT_CALLS = 100
@@ -64,6 +64,10 @@ def rerun(call: Execution, version: ToolVersion, *, by: Membership, confirmed: b
     if not confirmed and not kind_named(version.kind).hints(version.definition).read_only:
         raise Invalid(f"{version.name} may change things. Confirm that you want its calls to be made again.")
     again = run_and_end(version, call.arguments, call.context, by)
+    if again.status == Status.AWAITING_APPROVAL:
+        raise Forbidden(
+            f"{version.name} needs approval, so only someone who could approve it can run its calls again."
+        )
     before, after = (
         {"error": each.error_code, "message": each.error_message}
         if each.error_code

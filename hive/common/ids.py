@@ -1,7 +1,9 @@
 import secrets
 import time
+from collections.abc import Container
 from datetime import datetime
 from hashlib import sha256
+from itertools import chain, count
 
 
 def new_id(prefix: str) -> str:
@@ -21,3 +23,9 @@ def new_token(prefix: str) -> str:
 def digest(token: str) -> str:
     """What is stored in place of a token. Tokens are random, so a fast hash is enough."""
     return sha256(token.encode(errors="backslashreplace")).hexdigest()
+
+
+def first_free(name: str, taken: Container[str], numbered: str = "{}_{}") -> str:
+    """`name`, or else the first of `name_2`, `name_3` and so on that is not taken."""
+    names = chain([name], (numbered.format(name, number) for number in count(2)))
+    return next(each for each in names if each not in taken)

@@ -3,6 +3,7 @@ import json
 from playwright.sync_api import expect
 
 from hive.workspaces.models import User
+from tests.support import eventually
 
 STREAM = """async function* () {
   yield {progress: 40, status: "Reading rows"};
@@ -137,3 +138,24 @@ def test_the_list_is_searched_as_one_types_and_tagged_in_bulk(page, team):
     page.keyboard.press("Enter")
     expect(page.locator("tbody .badge", has_text="shop")).to_have_count(2)
     expect(page.get_by_label("Search tools")).to_have_value("orders_")
+    page.get_by_role("link", name="orders_get").click()
+    page.get_by_role("switch", name="Enabled").click()
+    expect(page.get_by_text("switched off for everyone")).to_be_visible()
+
+
+def test_a_fix_is_tried_on_logged_calls_saved_and_given_to_the_agent(page, team):
+    schema = {"properties": {"n": {"type": "integer"}}}
+    team.add_tool(name="t", kind="javascript", config={"code": "({n}) => n.wrong.x"}, input_schema=schema)
+    agent = team.add_agent(["t"])
+    for number in (1, 2):
+        agent.call("t", {"n": number})
+    page.goto("/tools/t/t/edit?step=endpoint")
+    page.get_by_label("Code", exact=True).fill("({n}) => n * 2")
+    press(page, "Continue")
+    press(page, "Check logged calls")
+    press(page, "Run 2 calls again")
+    page.get_by_role("dialog").get_by_role("button", name="Run 2 calls again").click()
+    expect(page.get_by_text("Now succeeds")).to_have_count(2)
+    press(page, "Save changes")
+    press(page, "Upgrade to v2")
+    assert eventually(lambda: agent.call("t", {"n": 4}).json()["result"]) == 8

@@ -92,11 +92,11 @@ class _Shape:
         self._owner = owner
         self._certain = alternatives(schema, owner.schema, ("allOf",))
         possible = alternatives(schema, owner.schema)
-        self._types = {name for part in possible for name in _types_in(part)}
+        self._types = {name for part in possible for name in types_in(part)}
         if "number" in self._types:
             self._types.add("integer")
         # As in "an integer, or anything that matches this pattern", where the types do not tell all.
-        self._loose = any(not _types_in(part) and not part.keys() & {*BRANCHES, "$ref"} for part in possible)
+        self._loose = any(not types_in(part) and not part.keys() & {*BRANCHES, "$ref"} for part in possible)
         # With one structured alternative, as in "a Book or null", it is clear which one is meant.
         structured = [part for part in possible if "properties" in part or "items" in part]
         self._parts = self._certain + structured if len(structured) == 1 else self._certain
@@ -171,6 +171,6 @@ class _Shape:
         return value
 
 
-def _types_in(schema: JSONObject) -> list[str]:
+def types_in(schema: JSONObject) -> list[str]:
     declared = schema.get("type") or [TYPES[type(value)] for value in schema.get("enum", ())]
     return [declared] if isinstance(declared, str) else declared

@@ -1,7 +1,7 @@
 from dataclasses import dataclass, field
-from itertools import chain, count
 
 from hive.common import jsontext
+from hive.common.ids import first_free
 from hive.common.jsontext import JSONObject
 from hive.workspaces.changes import changing, require_role
 from hive.workspaces.models import Membership, Role
@@ -76,7 +76,7 @@ def _free_name(name: str, by: Membership) -> str:
     taken = set(
         Tool.objects.live(by.workspace_id).filter(name__startswith=name).values_list("name", flat=True)
     )
-    return next(each for each in chain([name], (f"{name}_{n}" for n in count(2))) if each not in taken)
+    return first_free(name, taken)
 
 
 def _add_sample_key(by: Membership) -> None:

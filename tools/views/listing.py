@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from hive.common.errors import NotFound, Problem
+from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from hive.workspaces.changes import changing
 from hive.workspaces.models import Membership, Role
@@ -130,7 +131,7 @@ def tool_bulk(request: MemberRequest) -> HttpResponse:
 
 
 def _apply(action: str, value: str, tool: Tool, by: Membership) -> None:
-    rules = {
+    rules: dict[str, JSONObject] = {
         "tag": {"tags": list(dict.fromkeys([*tool.tags, value]))},
         "untag": {"tags": [tag for tag in tool.tags if tag != value]},
         "namespace": {"namespace": value},

@@ -76,7 +76,7 @@ def draft_step(request: MemberRequest, draft_id: str, step: str) -> HttpResponse
     if request.method == "POST":
         return _submit(request, wizard, step)
 
-    wizard.absorb(*(other for other in STEPS if other != step))
+    wizard.absorb_others(step)
     forms = wizard.forms(step)
     problem = draft.problem if draft.problem and draft.problem["step"] == step else None
     index = STEPS.index(step)
@@ -134,10 +134,11 @@ def _act(request: MemberRequest, wizard: Wizard, step: str, action: str, subject
     if action == "go" and subject in STEPS:
         forward = STEPS.index(subject) > STEPS.index(step)
         return (forward and wizard.first_fault(STEPS[: STEPS.index(subject)])) or subject
+    # Text that is still outside the draft's fields would later be written over what the action did.
+    if unfinished := [each for each in (STEPS if action == "catch_up" else [step]) if each in draft.typed]:
+        return wizard.first_fault(unfinished) or step
     if action == "catch_up" and draft.tool:
         drafts.catch_up(draft)
-    elif step in draft.typed:
-        raise Invalid("")  # Its forms say what is wrong.
     elif action == "schema":
         draft.raw_schema = subject == "json"
     elif action == "move":
@@ -190,7 +191,8 @@ def draft_autosave(request: MemberRequest, draft_id: str, step: str) -> HttpResp
     wizard = Wizard(draft, request.member)
     wizard.record(step, request.POST)
     current = Draft.objects.filter(pk=draft.pk, edition=as_number(request.POST.get("edition", "")))
-    current.update(typed=draft.typed, touched=True, problem=None, updated_at=timezone.now())
+    kept = {name: getattr(draft, name) for name in ("typed", "fields", "shelved", "touched", "problem")}
+    current.update(**kept, updated_at=timezone.now())
     return render(request, "tools/wizard/aside.html", _aside(wizard, step))
 
 

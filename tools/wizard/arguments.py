@@ -8,6 +8,7 @@ from django.forms.boundfield import BoundField
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
+from tools.schemas.arguments import types_in
 from tools.schemas.walking import alternatives
 from tools.widgets import PLAIN_TYPING
 from tools.wizard.fields import JSONObjectField
@@ -22,10 +23,7 @@ class ArgumentField(forms.Field):
     def __init__(self, name: str, schema: JSON, root: JSONObject, value: JSON) -> None:
         parts = alternatives(schema, root)
         facts = {key: fact for part in reversed(parts) for key, fact in part.items()}
-        declared = (part.get("type", []) for part in parts)
-        types = {each for names in declared for each in ([names] if isinstance(names, str) else names)} - {
-            "null"
-        }
+        types = {each for part in parts for each in types_in(part)} - {"null"}
         self.is_text = types == {"string"} and "enum" not in facts
         self.is_structure = bool(types) and types <= {"array", "object"}
         self.type_name = " or ".join(sorted(types)) or "any type"

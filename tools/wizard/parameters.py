@@ -5,6 +5,7 @@ from functools import cached_property
 
 from django import forms
 from django.http import QueryDict
+from jsonschema import Draft7Validator
 
 from hive.common import jsontext
 from hive.common.errors import Invalid, Problem
@@ -18,6 +19,15 @@ from tools.wizard.rows import ROW_TYPES, TEXT_FIELDS, Row, hollow, rows_of, sche
 
 NO_PARAMETERS = {"type": "object", "properties": {}}
 MAX_ROW_DEPTH = MAX_NESTING // 2  # Each level of rows is two levels of JSON.
+# As much of a row's hidden field as the builder reads. The schema as a whole is checked afterwards.
+_READ = {
+    "description": {"type": "string"},
+    "enum": {"type": "array"},
+    "properties": {"type": "object"},
+    "required": {"type": "array", "items": {"type": "string"}},
+}
+_ROW_SCHEMA = {"type": ["object", "boolean"], "properties": _READ | {"items": {"properties": _READ}}}
+ORIGINAL = Draft7Validator({"type": "array", "minItems": 2, "items": [{"type": "string"}, _ROW_SCHEMA]})
 
 
 def check_parameters(schema: JSONObject) -> None:
@@ -80,6 +90,8 @@ class BuilderForm(KindForm):
             try:
                 row.original = jsontext.loads(self.data.get(f"{key}-original", "null"))
                 siblings, depth = places[self.data.get(f"{key}-parent", "")]
+                if row.original is not None and not ORIGINAL.is_valid(row.original):
+                    raise ValueError
                 if not key or not {row.type, row.item_type} <= {"", *ROW_TYPES}:
                     raise ValueError
             except (ValueError, KeyError):

@@ -38,6 +38,7 @@ class Wizard:
         return scope_of(self.by)
 
     def record(self, step: str, posted: QueryDict) -> None:
+        self.absorb_others(step)
         lists = {name: values for name, values in posted.lists() if name != "csrfmiddlewaretoken"}
         arguments = {name: lists.pop(name) for name in list(lists) if name.startswith(f"{ARGUMENTS}-")}
         self.draft.typed |= {step: lists} | ({ARGUMENTS: arguments} if arguments else {})
@@ -55,13 +56,13 @@ class Wizard:
         """Bound to what was typed, if that is not in the draft's fields yet."""
         data = self.typed(step)
         raw = "input_schema" in data if data else self.draft.raw_schema
-        classes = {
+        classes: dict[str, list[type[KindForm] | None]] = {
             "basics": [BasicsForm, RulesForm],
             "parameters": [SchemaForm if raw else BuilderForm],
             "endpoint": [kind_named(self.draft.fields["kind"]).form, TimeoutForm],
             "test": [OutputForm],
-        }[step]
-        forms = [each(data, draft=self.draft.fields, scope=self.scope) for each in classes if each]
+        }
+        forms = [each(data, draft=self.draft.fields, scope=self.scope) for each in classes[step] if each]
         if step == "basics" and self.draft.tool_id:
             basics, rules = forms
             basics.fields["name"].disabled = True
@@ -78,6 +79,10 @@ class Wizard:
                 del self.draft.typed[step]
                 self._switch_kind(changes.get("kind", self.draft.fields["kind"]))
                 self.draft.fields = self.draft.fields | changes
+
+    def absorb_others(self, step: str) -> None:
+        """A step builds on what was typed in the rest, even if they were left by the browser's own buttons."""
+        self.absorb(*(other for other in STEPS if other != step))
 
     def _switch_kind(self, kind: str) -> None:
         """Choosing the first kind again brings back what was written for it."""

@@ -68,6 +68,14 @@ def test_switching_kind_and_back_keeps_what_was_written_for_each(team, stock):
     assert team.run("stock", {"symbol": "A"})["result"] == 1
 
 
+def test_a_kind_that_was_chosen_but_not_submitted_gets_the_endpoint_typed_for_it(team, stock):
+    wizard = editing(team.owner)
+    wizard.type(kind="python")
+    wizard.open(wizard.url.replace("basics", "endpoint")).type(code="def run(args):\n    return 2")
+    wizard.open(wizard.url).press("save")
+    assert team.run("stock", {"symbol": "A"})["result"] == 2
+
+
 def test_an_error_that_the_kind_finds_is_shown_in_its_step(team, stock):
     wizard = editing(team.owner, step="endpoint").press("go:basics", url="https://api.example.com/{{nope}}")
     wizard.press("save")
@@ -205,5 +213,6 @@ def test_odd_text_in_any_field_gets_a_page(team, stock, text):
         odd = {name: text for name in wizard.values if name not in hidden}
         assert wizard.type(odd).status_code == 200
         assert wizard.post("try/once", odd).status_code < 500
+        assert wizard.type(odd | {"p0-original": text}).status_code < 500
         wizard.press("save", odd)
         Draft.objects.filter(member=team.owner.membership).delete()

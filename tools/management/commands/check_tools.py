@@ -26,9 +26,8 @@ class Command(BaseCommand):
         )
         passed = failed = 0
         try:
-            for tool in [find_tool(name, by) for name in names] or [
-                each for each in with_cases if may_use(by, each)
-            ]:
+            named = [find_tool(name, by) for name in names]
+            for tool in named or [each for each in with_cases if may_use(by, each)]:
                 for verdict in run_cases(tool, tool.latest, by=by):
                     passed, failed = passed + verdict.passed, failed + (not verdict.passed)
                     outcome = "pass" if verdict.passed else "FAIL"
