@@ -51,7 +51,7 @@ def request_caller(request: AgentRequest, body: JSONObject) -> Caller:
     )
 
 
-@router.post("/agent/calls", **documented(CALL_SCHEMA, EXECUTION_SCHEMA))
+@router.post("/agent/calls", **documented(CALL_SCHEMA, EXECUTION_SCHEMA, also=202))
 def call_tool(request: AgentRequest) -> HttpResponse:
     """Waits for the end, but answers 202 at once for an approval or with `"wait": false`. Honours `Idempotency-Key`."""
     body = json_body(request)
@@ -70,7 +70,7 @@ def call_tool(request: AgentRequest) -> HttpResponse:
     return execution_response(execution, present_execution(execution))
 
 
-@router.get("/agent/calls/{execution_id}", **documented(returns=EXECUTION_SCHEMA))
+@router.get("/agent/calls/{execution_id}", **documented(returns=EXECUTION_SCHEMA, also=202))
 def get_call(
     request: AgentRequest, execution_id: str, wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS)
 ) -> HttpResponse:  # type: ignore[type-arg]
@@ -95,7 +95,7 @@ def _events(execution: Execution) -> Iterator[str]:
     ending.mark_delivered(watch.execution)
 
 
-@router.post("/agent/calls/{execution_id}/cancel", **documented(returns=EXECUTION_SCHEMA))
+@router.post("/agent/calls/{execution_id}/cancel", **documented(returns=EXECUTION_SCHEMA, also=202))
 def cancel_call(request: AgentRequest, execution_id: str) -> HttpResponse:
     """A call that has already ended stays as it is."""
     ending.cancel(find_call(request.auth, execution_id).id)

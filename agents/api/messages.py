@@ -44,7 +44,7 @@ TURN_SCHEMA = object_schema(
 )
 
 
-@router.post("/agent/messages", **documented(SEND_SCHEMA, TURN_SCHEMA))
+@router.post("/agent/messages", **documented(SEND_SCHEMA, TURN_SCHEMA, also=202))
 def send(request: AgentRequest) -> HttpResponse:
     """Waits for the answer, but gives 202 for an approval or with `"wait": false`. Honours `Idempotency-Key`."""
     body = json_body(request, SEND_SCHEMA)
@@ -58,7 +58,7 @@ def send(request: AgentRequest) -> HttpResponse:
     return _respond(turn, MAX_CALL_SECONDS if body.get("wait", True) else 0, until=Status.AWAITING_APPROVAL)
 
 
-@router.get("/agent/messages/{message_id}", **documented(returns=TURN_SCHEMA))
+@router.get("/agent/messages/{message_id}", **documented(returns=TURN_SCHEMA, also=202))
 def get_message(
     request: AgentRequest,
     message_id: str,
@@ -74,7 +74,7 @@ def follow_message(request: AgentRequest, message_id: str) -> StreamingHttpRespo
     return event_stream(_events(find_turn(request.auth, message_id)))
 
 
-@router.post("/agent/messages/{message_id}/cancel", **documented(returns=TURN_SCHEMA))
+@router.post("/agent/messages/{message_id}/cancel", **documented(returns=TURN_SCHEMA, also=202))
 def cancel_message(request: AgentRequest, message_id: str) -> HttpResponse:
     """A message that has been answered stays as it is."""
     turn = find_turn(request.auth, message_id)

@@ -17,7 +17,7 @@ def list_providers(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     return paged(providers.providers_of(request.auth.workspace_id), paging, providers.present_provider)
 
 
-@router.put("/providers/{name}", **documented(providers.PROVIDER_SCHEMA, PROVIDER))
+@router.put("/providers/{name}", **documented(providers.PROVIDER_SCHEMA, PROVIDER, 201, also=200))
 def set_provider(request: ApiRequest, name: str) -> HttpResponse:
     """For admins. It replaces a provider of that name, and answers 201 for a new one."""
     provider, created = providers.save_provider(name, json_body(request), by=request.auth)

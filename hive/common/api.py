@@ -105,18 +105,22 @@ def list_schema(item: JSONObject) -> JSONObject:
 
 
 def documented(
-    takes: JSONObject | None = None, returns: JSONObject | None = None, status: int = 200
+    takes: JSONObject | None = None, returns: JSONObject | None = None, status: int = 200, *, also: int | None = None
 ) -> dict[str, Any]:
-    """A route's `response` and `openapi_extra`, from the JSON Schemas that its operation checks against."""
+    """A route's `response` and `openapi_extra`, from the JSON Schemas that its operation checks against.
+
+    `also` is a second status with the same body.
+    """
 
     def content(schema: JSONObject) -> JSONObject:
         return {"content": {"application/json": {"schema": schema}}}
 
     failure = {"description": "A failure", **content(ERROR_SCHEMA)}
-    extra: JSONObject = {"responses": {status: content(returns) if returns else {}, "default": failure}}
+    successes = {code: content(returns) if returns else {} for code in (status, also) if code}
+    extra: JSONObject = {"responses": {**successes, "default": failure}}
     if takes:
         extra["requestBody"] = {"required": True, **content(takes)}
-    return {"response": {status: None}, "openapi_extra": extra}
+    return {"response": dict.fromkeys(successes), "openapi_extra": extra}
 
 
 def seen_revision(body: JSONObject) -> int | None:

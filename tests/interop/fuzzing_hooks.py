@@ -26,5 +26,8 @@ def before_call(context, case, kwargs):
     # A random name gets no further than a 404.
     if start in EXISTING and case.method != "DELETE" and chance.random() < 0.8:
         case.path_parameters[rest.partition("}")[0]] = EXISTING[start]
-    if isinstance(case.body, dict) and isinstance(case.body.get("tool"), str) and chance.random() < 0.8:
-        case.body["tool"] = EXISTING["/api/v1/tools"]
+    if isinstance(case.body, dict) and chance.random() < 0.8:
+        if "tool" in case.body:
+            case.body["tool"] = EXISTING["/api/v1/tools"]
+        if case.path == "/api/v1/tools":
+            case.body |= {"name": f"t{chance.getrandbits(40)}", "kind": "javascript", "config": {"code": "() => 1"}}

@@ -28,6 +28,7 @@ def test_no_request_gets_a_500_hangs_or_is_answered_against_the_document(tmp_pat
         agent = api.add_agent(["echo"])
         call = agent.call("echo").json()["id"]
         existing = {"tools": "echo", "agents": agent.id, "executions": call, "agent/calls": call}
+        existing |= {"secrets": "TOKEN", "variables": "base"}
         done = subprocess.run(
             [
                 *(ENVIRONMENTS / "schemathesis/bin/schemathesis", "run", f"{hive.url}/api/v1/openapi.json"),

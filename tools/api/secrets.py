@@ -37,7 +37,7 @@ def list_secrets(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     return paged(rows, paging, lambda secret: _present_secret(secret, users))
 
 
-@router.put("/secrets/{name}", **documented(secrets.SECRET_SCHEMA, OBJECT, 201))
+@router.put("/secrets/{name}", **documented(secrets.SECRET_SCHEMA, OBJECT, 201, also=200))
 def set_secret(request: ApiRequest, name: str) -> HttpResponse:
     """201 for a new secret, and 200 for a change. Fields that are left out stay as they are."""
     secret, created = secrets.set_secret(name, json_body(request), by=request.auth)
@@ -55,7 +55,7 @@ def list_variables(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     return paged(Variable.objects.filter(workspace_id=request.auth.workspace_id), paging, _present_variable)
 
 
-@router.put("/variables/{name}", **documented(secrets.VARIABLE_SCHEMA, OBJECT, 201))
+@router.put("/variables/{name}", **documented(secrets.VARIABLE_SCHEMA, OBJECT, 201, also=200))
 def set_variable(request: ApiRequest, name: str) -> HttpResponse:
     """201 for a new variable, and 200 for a change."""
     value = json_body(request, secrets.VARIABLE_SCHEMA)["value"]

@@ -75,7 +75,7 @@ def delete_tool(request: ApiRequest, name: str) -> HttpResponse:
     return no_content()
 
 
-@router.post("/tools/{name}/test", **documented(TEST_SCHEMA, EXECUTION_SCHEMA))
+@router.post("/tools/{name}/test", **documented(TEST_SCHEMA, EXECUTION_SCHEMA, also=202))
 def test_tool(request: ApiRequest, name: str) -> HttpResponse:
     tool, body = find_tool(name, request.auth), json_body(request, TEST_SCHEMA)
     version = saving.find_version(tool, body.get("version"))
