@@ -105,7 +105,11 @@ def list_schema(item: JSONObject) -> JSONObject:
 
 
 def documented(
-    takes: JSONObject | None = None, returns: JSONObject | None = None, status: int = 200, *, also: int | None = None
+    takes: JSONObject | None = None,
+    returns: JSONObject | None = None,
+    status: int = 200,
+    *,
+    also: int | None = None,
 ) -> dict[str, Any]:
     """A route's `response` and `openapi_extra`, from the JSON Schemas that its operation checks against.
 

@@ -7,7 +7,7 @@ from monitoring.configuration.applying import apply_configuration
 from monitoring.configuration.exporting import export_configuration
 
 router = Router(tags=["Configuration"])
-YAML = {"content": {"application/yaml": {"schema": {"type": "string"}}}}
+YAML = {"content": {"application/yaml": {"schema": {"type": "object"}}}}
 EXPORT, APPLY = documented(), documented(returns={"type": "object"})
 EXPORT["openapi_extra"]["responses"][200] = APPLY["openapi_extra"]["requestBody"] = YAML
 

@@ -30,4 +30,8 @@ def before_call(context, case, kwargs):
         if "tool" in case.body:
             case.body["tool"] = EXISTING["/api/v1/tools"]
         if case.path == "/api/v1/tools":
-            case.body |= {"name": f"t{chance.getrandbits(40)}", "kind": "javascript", "config": {"code": "() => 1"}}
+            case.body |= {
+                "name": f"t{chance.getrandbits(40)}",
+                "kind": "javascript",
+                "config": {"code": "() => 1"},
+            }

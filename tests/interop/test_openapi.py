@@ -21,8 +21,11 @@ SELECTIONS = {
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("who", SELECTIONS)
-def test_no_request_gets_a_500_hangs_or_is_answered_against_the_document(tmp_path, who):
-    with Server(tmp_path / "data") as hive:
+def test_no_request_gets_a_500_hangs_or_is_answered_against_the_document(tmp_path, request, who):
+    on_postgres = os.environ.get("HIVE_TEST_DATABASE") == "postgres"
+    with Server(
+        tmp_path / "data", DATABASE_URL=request.getfixturevalue("postgres_url") if on_postgres else ""
+    ) as hive:
         api = hive.create_user()
         api.add_tool(**script("echo", "(args) => args", {"type": "object", "additionalProperties": True}))
         agent = api.add_agent(["echo"])

@@ -11,7 +11,7 @@ from tools.views.files import download
 router = Router(tags=["Files"])
 OBJECT = {"type": "object"}
 BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-UPLOAD, DOWNLOAD = documented(returns=OBJECT, status=201), documented()
+UPLOAD, DOWNLOAD = documented(returns=OBJECT, status=201, also=200), documented()
 UPLOAD["openapi_extra"]["requestBody"] = DOWNLOAD["openapi_extra"]["responses"][200] = BYTES
 
 
