@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from hive.common.errors import NotFound, Problem
+from hive.common.errors import Forbidden, NotFound, Problem
 from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from hive.workspaces.changes import changing
@@ -17,6 +17,7 @@ from hive.workspaces.snapshots import current_snapshot
 from tools import saving
 from tools.kinds.registry import kind_named
 from tools.models import Tool
+from tools.permissions import may_edit
 from tools.searching import search_tools
 from tools.wizard.drafts import has_changes, unfinished_drafts
 
@@ -109,7 +110,13 @@ def tool_bulk(request: MemberRequest) -> HttpResponse:
     if action not in ACTIONS:
         raise Problem("Choose an action from the list.")
     if request.htmx:
-        context = {"tools": tools, "action": action, "next": request.htmx.current_url_abs_path}
+        allowed = [tool for tool in tools if may_edit(by, tool) or (by.is_admin and action != "delete")]
+        if not allowed:
+            raise Forbidden(
+                "Only a tool's author or an admin can change it, and built-in tools cannot be deleted."
+            )
+        context = {"tools": allowed, "left_out": len(tools) - len(allowed), "action": action}
+        context["next"] = request.htmx.current_url_abs_path
         context["verb"], context["asks_for"] = ACTIONS[action]
         return render(request, "tools/bulk.html", context)
     failures = []

@@ -144,12 +144,11 @@ def _act(request: MemberRequest, wizard: Wizard, step: str, action: str, subject
     elif action == "move":
         draft.fields, name = move_credential(draft.fields, subject, by=request.member)
         messages.success(request, f"It is now the secret {name}.")
-        if len(find_credentials(draft.base, wizard.scope.secrets)) > len(
-            find_credentials(draft.fields, wizard.scope.secrets)
-        ):
-            messages.warning(
-                request, "Earlier versions still show the credential. Replace it where it was issued."
+        if draft.last_test or find_credentials(draft.base, wizard.scope.secrets):
+            warning = (
+                "Earlier versions or tests may still show the credential. Replace it where it was issued."
             )
+            messages.warning(request, warning)
     return step
 
 
