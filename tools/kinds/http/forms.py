@@ -107,7 +107,7 @@ class EndpointForm(KindForm):
             said = value and (value != AUTH_DEFAULTS.get(name) or name in before)
             if said or name in REQUIRED_AUTH_FIELDS[auth_type]:
                 auth[name] = value
-        return auth
+        return before if auth == before else auth  # The order of its keys alone makes no new version.
 
     def field_for(self, path: str) -> str | None:
         if path.startswith("auth"):
