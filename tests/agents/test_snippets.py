@@ -4,7 +4,8 @@ import shlex
 
 import pytest
 
-from agents.snippets import snippets_for
+from agents.snippets import REST, snippets_for
+from tests.support import ROOT
 from tests.support.calls import hook, run_snippet
 from tests.support.providers import TURNS, model_that_calls, provider_settings
 from tests.support.upstream import Upstream
@@ -49,6 +50,12 @@ def test_editors_get_the_mcp_address_and_the_key():
     assert json.loads(snippets["vscode"].code) == {"servers": {"hive": {"type": "http", **server}}}
     words = shlex.split(snippets["claude-code"].code.replace("\\\n", ""))
     assert words[-3:] == [server["url"], "--header", "Authorization: Bearer KEY"]
+
+
+def test_manual_shows_the_same_snippets():
+    manual = (ROOT / "docs/mcp.md").read_text()
+    for snippet in snippets_for("http://127.0.0.1:8000", "KEY", "calculator", {"expression": "6*7"}):
+        assert snippet.group == REST or snippet.code in manual, snippet.key
 
 
 def test_awkward_text_is_a_literal_in_every_python_snippet():
