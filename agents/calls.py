@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from agents import tool_search
 from agents.access import Access
 from hive.common.errors import Invalid, NotFound
-from hive.common.jsontext import JSON
+from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import check_size, storable
 from tools.caller import Caller
 from tools.errors import CallError
@@ -39,7 +39,7 @@ def caller_of(
         if not isinstance(context, dict):
             raise Invalid.field("context", "must be a JSON object.")
         check_size(context, "context", MAX_STATE_BYTES)
-    request = {
+    request: JSONObject = {
         "source": source,
         "conversation_id": _read_id(conversation_id, "conversation_id"),
         "message_id": _read_id(message_id, "message_id"),
@@ -73,8 +73,8 @@ def start_call(
             if name == tool_search.SEARCH_TOOLS.name:
                 return Watch(_search(access, caller, arguments))
             name, arguments = tool_search.unwrap(arguments)
-        except CallError as error:
-            return Watch(refuse_unknown(access.snapshot, caller, name, arguments, error))
+        except CallError as refusal:
+            return Watch(refuse_unknown(access.snapshot, caller, name, arguments, refusal))
     if target := access.target(name):
         return submit(
             target,

@@ -1,7 +1,8 @@
 """An execution as a model reads it."""
 
 from hive.common import jsontext
-from hive.common.jsontext import JSONObject
+from hive.common.jsontext import JSON, JSONObject
+from tools.execution.outcomes import NOT_LOGGED
 from tools.models import Execution, Status
 
 
@@ -13,9 +14,16 @@ def media_of(execution: Execution) -> JSONObject | None:
     return value if isinstance(value["base64"], str) and isinstance(value["content_type"], str) else None
 
 
+def result_value(execution: Execution) -> JSON:
+    """What a success gave. A repeat may come after that was erased, and must not read as a result of null."""
+    erased = (execution.metadata or {}).get("erased") and not execution.logged
+    return f"The call succeeded. {NOT_LOGGED}" if erased else execution.result
+
+
 def result_text(execution: Execution) -> str:
     if execution.status == Status.SUCCESS:
-        return execution.result if isinstance(execution.result, str) else jsontext.dumps(execution.result)
+        value = result_value(execution)
+        return value if isinstance(value, str) else jsontext.dumps(value)
     if execution.error_code:
         return f"{execution.error_code}: {execution.error_message}"
     if execution.status == Status.AWAITING_APPROVAL:

@@ -73,7 +73,7 @@ def call_tool(request: AgentRequest) -> HttpResponse:
 @router.get("/agent/calls/{execution_id}", **documented(returns=EXECUTION_SCHEMA, also=202))
 def get_call(
     request: AgentRequest, execution_id: str, wait: float = Query(0, ge=0, le=MAX_CALL_SECONDS)
-) -> HttpResponse:  # type: ignore[type-arg]
+) -> HttpResponse:
     """Waits up to `wait` seconds for the end. 202 while the call is pending."""
     with Watch.of(find_call(request.auth, execution_id)) as watch:
         execution = watch.wait(wait, approval_seconds=wait)

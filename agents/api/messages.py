@@ -11,7 +11,7 @@ from agents.api.calls import CALLER_FIELDS
 from agents.chat.conversations import MESSAGE_SCHEMA, find_turn, send_message, stop_turn
 from agents.chat.following import Card, TurnState, follow
 from agents.models import ToolUse, Turn
-from hive.common.api import documented, json_body, json_response
+from hive.common.api import documented, header, json_body, json_response
 from hive.common.errors import NotFound
 from hive.common.events import HEARTBEAT, event, event_stream
 from hive.common.jsontext import JSONObject, timestamp
@@ -53,7 +53,7 @@ def send(request: AgentRequest) -> HttpResponse:
         body["message"],
         conversation_id=body.get("conversation_id"),
         context=body.get("context"),
-        idempotency_key=request.META.get("HTTP_IDEMPOTENCY_KEY", ""),
+        idempotency_key=header(request, "Idempotency-Key"),
     )
     return _respond(turn, MAX_CALL_SECONDS if body.get("wait", True) else 0, until=Status.AWAITING_APPROVAL)
 

@@ -1,5 +1,5 @@
 from agents.formats.base import Answers, Format, ToolCall, declaration, field, objects, tool_call
-from agents.results import result_text
+from agents.results import result_text, result_value
 from hive.common.jsontext import JSON, JSONObject
 from tools.kinds.base import Definition
 from tools.models import Execution, Status
@@ -28,5 +28,5 @@ class GeminiFormat(Format):
 
 def _response(call: ToolCall, execution: Execution) -> JSONObject:
     succeeded = execution.status == Status.SUCCESS
-    response = {"output": execution.result} if succeeded else {"error": result_text(execution)}
+    response = {"output": result_value(execution)} if succeeded else {"error": result_text(execution)}
     return ({"id": call.id} if call.id else {}) | {"name": call.name, "response": response}

@@ -21,8 +21,12 @@ EARLY_SECONDS = 10  # A call is noted about a second after it starts, and its ca
 def cancellable(caller: Caller, request_id: JSON, execution_id: str, began: float) -> Iterator[None]:
     key = _key(caller, request_id)
     with suppress(RedisError):
-        note = redis_client().pipeline().sadd(key, execution_id).expire(key, MAX_CALL_SECONDS)
-        *_, calls, cancelled_at = note.scard(key).get(f"{key}:at").execute()
+        steps = redis_client().pipeline()
+        steps.sadd(key, execution_id)
+        steps.expire(key, MAX_CALL_SECONDS)
+        steps.scard(key)
+        steps.get(f"{key}:at")
+        *_, calls, cancelled_at = steps.execute()
         if calls == 1 and cancelled_at and float(cancelled_at) > began:
             ending.cancel(execution_id)
     try:
@@ -37,9 +41,8 @@ def cancel_request(caller: Caller, request_id: JSON) -> None:
         return
     key = _key(caller, request_id)
     with suppress(RedisError):
-        _, ids = (
-            redis_client().pipeline().set(f"{key}:at", time.time(), EARLY_SECONDS).smembers(key).execute()
-        )
+        redis_client().set(f"{key}:at", time.time(), EARLY_SECONDS)
+        ids: JSON = redis_client().smembers(key)
         # Clients that share a key may use one request id, and then it is not known which call is meant.
         if len(ids) == 1:
             ending.cancel(ids.pop().decode())

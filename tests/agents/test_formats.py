@@ -151,6 +151,12 @@ def test_turn_that_is_sent_again_with_its_idempotency_key_runs_once(team, upstre
     assert first == second and len(upstream.requests) == 2
 
 
+def test_repeat_of_an_unlogged_turn_says_that_its_result_is_gone(team):
+    agent, call = team.add_agent(["calculator"], log_executions=False), ("calculator", {"expression": "1"})
+    first, second = (texts(agent, "gemini", call, headers={"Idempotency-Key": "1"})[0] for _ in range(2))
+    assert first == '{"value":1}' and "erased" in second
+
+
 def test_image_is_an_image_where_a_result_can_hold_one(team):
     team.add_tool(**script("chart", f"() => ({{content_type: 'image/png', size: 70, base64: '{PNG}'}})"))
     agent = team.add_agent(["chart"])

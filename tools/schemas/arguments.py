@@ -36,7 +36,9 @@ class Parameters:
             part.get("additionalProperties", part.get("unevaluatedProperties", False)) is not False
             for part in parts
         )
-        patterns = {pattern: {} for part in parts for pattern in part.get("patternProperties", ())}
+        patterns: JSONObject = {
+            pattern: {} for part in parts for pattern in part.get("patternProperties", ())
+        }
         self._patterns = compile_schema({"patternProperties": patterns, "additionalProperties": False})
 
     def accept(self, arguments: JSON) -> JSONObject:

@@ -5,13 +5,16 @@ import re
 import regex
 from jsonschema.exceptions import best_match
 from jsonschema.protocols import Validator
-from jsonschema.validators import validator_for
 
 from hive.common.errors import Invalid
 from hive.common.jsontext import JSONObject
 from tools.schemas.validators import dialect_of
 from tools.schemas.walking import BRANCHES, alternatives, children, resolve, subschemas
 
+DIALECTS = [
+    *(f"http://json-schema.org/draft-0{draft}/schema" for draft in (4, 6, 7)),
+    *(f"https://json-schema.org/draft/{draft}/schema" for draft in ("2019-09", "2020-12")),
+]
 PARAMETER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,64}")  # The most that every model provider accepts.
 # The regex package writes out each least count, as in a{1000}, at about 300 bytes a character.
 MAX_UNROLLED_PATTERN = 10_000
@@ -20,12 +23,8 @@ PATTERN_TOKEN = re.compile(r"\\.|\[(?:\\.|[^\]\\]){1,200}\]|\{\d+|.", re.DOTALL)
 
 def check_schema(schema: JSONObject, path: str) -> None:
     declared = schema.get("$schema", "http://json-schema.org/draft-07/schema#")
-    if (
-        not isinstance(declared, str)
-        or "draft-03" in declared
-        or not validator_for({"$schema": declared}, None)
-    ):  # type: ignore[arg-type]
-        raise Invalid.field(path, "$schema must name draft 4, 6, 7, 2019-09 or 2020-12 of JSON Schema.")
+    if not isinstance(declared, str) or declared.removesuffix("#") not in DIALECTS:
+        raise Invalid.field(path, f"$schema must name one of these drafts: {', '.join(DIALECTS)}.")
     dialect = dialect_of(schema)
     meta = dialect(dialect.META_SCHEMA)
     _check_syntax(schema, meta, path)
