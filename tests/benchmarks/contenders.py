@@ -203,7 +203,7 @@ class ContextForge(Peer):
             *options.split(),
         ]
         self.start()
-        user = ["--username", "admin@example.com", "--exp", "10080", "--secret", self.env["JWT_SECRET_KEY"]]
+        user = ["--username", "admin@example.com", "--exp", "10080", f"--secret={self.env['JWT_SECRET_KEY']}"]
         self.token = self.module("mcpgateway.utils.create_jwt_token", *user).split()[-1]
         tool = {
             "name": "get_stock_price",
