@@ -28,6 +28,8 @@ ROUTERS = [
     "agents.api.agents.router",
     "agents.api.messages.router",
     "agents.api.providers.router",
+    "monitoring.api.executions.router",
+    "monitoring.api.stats.router",
     "monitoring.api.configuration.router",
     "hive.workspaces.api.router",
 ]

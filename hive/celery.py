@@ -11,11 +11,15 @@ EVERY_SECONDS = {
     "tools.tasks.prune_imports": 600,
     "agents.tasks.sweep_turns": 2,
     "agents.tasks.prune_conversations": 3600,
+    "monitoring.tasks.fold": 2,
+    "monitoring.tasks.prune": 60,
 }
 
 # Celery's Django fix-up would close and reopen the database around every task. hive.serving does that
 # for background tasks alone.
-app = Celery("hive", fixups=[], include=["hive.workspaces.tasks", "tools.tasks", "agents.tasks"])
+app = Celery(
+    "hive", fixups=[], include=["hive.workspaces.tasks", "tools.tasks", "agents.tasks", "monitoring.tasks"]
+)
 app.set_default()
 app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://"),

@@ -16,6 +16,16 @@ def first_id_at(prefix: str, moment: datetime) -> str:
     return f"{prefix}_{min(max(round(moment.timestamp() * 1_000_000), 0), 16**13 - 1):013x}"
 
 
+def time_part(some_id: str) -> str:
+    """What `first_id_at` gives for the moment that the id was made."""
+    return some_id[: some_id.index("_") + 14]
+
+
+def made_at(some_id: str) -> float:
+    """In seconds since 1970."""
+    return int(time_part(some_id)[-13:], 16) / 1_000_000
+
+
 def new_token(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(24)}"
 

@@ -97,6 +97,15 @@ class Execution(models.Model):
                 fields=["id"], condition=Q(logged=False, delivered=False), name="execution_unerased"
             ),
             models.Index(fields=["parent_id"], condition=Q(parent_id__gt=""), name="execution_by_parent"),
+            # For the log's filters. An agent's successful call is in none, unless it names a conversation.
+            models.Index(fields=["workspace_id", "id"], condition=Q(status="error"), name="execution_errors"),
+            models.Index(fields=["tool_id", "id"], condition=Q(status="error"), name="execution_tool_errors"),
+            models.Index(fields=["workspace_id", "id"], condition=Q(source="test"), name="execution_tests"),
+            models.Index(
+                fields=["workspace_id", "conversation_id", "id"],
+                condition=Q(conversation_id__gt=""),
+                name="execution_by_conversation",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(

@@ -1,0 +1,3 @@
+from monitoring.models.rollups import FoldTurn, Rollup
+
+__all__ = ["FoldTurn", "Rollup"]

@@ -1,0 +1,34 @@
+import threading
+from collections.abc import Callable
+from functools import wraps
+
+from celery import shared_task
+
+from monitoring.figures import fold as folding
+
+
+def _alone(task: Callable[[], None]) -> Callable[[], None]:
+    """Overlapping runs are safe, but would only repeat each other's work."""
+    running = threading.Lock()
+
+    @wraps(task)
+    def run() -> None:
+        if running.acquire(blocking=False):
+            try:
+                task()
+            finally:
+                running.release()
+
+    return run
+
+
+@shared_task
+@_alone
+def fold() -> None:
+    folding.fold()
+
+
+@shared_task
+@_alone
+def prune() -> None:
+    folding.prune_rollups()
