@@ -53,7 +53,9 @@ def test_the_installed_command_runs_the_examples(source, tmp_path, way):
         overview = pages.get(server.url).text
         assets = re.findall(r'"(/static/[^"]+)"', overview)
         assert assets and all(requests.get(server.url + asset).ok for asset in assets)
-        assert pages.post(f"{server.url}/examples", headers={"X-CSRFToken": pages.cookies["csrftoken"]}).ok
+        assert pages.post(
+            f"{server.url}/examples/install", headers={"X-CSRFToken": pages.cookies["csrftoken"]}
+        ).ok
         agent = api.add_key(api.ok("GET", "/agents")["items"][0]["id"])
         reply = agent.mcp("tools/call", {"name": "get_stock_price", "arguments": {"symbol": "AAPL"}}).json()
         assert reply["result"]["isError"] is False
