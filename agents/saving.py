@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from agents.models import Agent, Assignment
 from agents.permissions import find_agent, require_manage
 from hive.common.errors import Conflict, Forbidden, Invalid
 from hive.common.ids import new_id
-from hive.common.jsontext import JSONObject, timestamp
+from hive.common.jsontext import JSONObject, same, timestamp
 from hive.common.validation import check_fields, check_size, object_schema, text_schema
+from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
 from tools.limits import MAX_STATE_BYTES
 from tools.models import File, Tool, ToolVersion, Visibility
 from tools.permissions import may_see, require_use
+from tools.staging import Stage
 
 _CAP = {"type": ["integer", "null"], "minimum": 1, "maximum": 1_000_000}
 SETTINGS = {
@@ -63,58 +65,69 @@ def save_agent(
     given: JSONObject, *, by: Membership, agent: Agent | None = None, revision: int | None = None
 ) -> Agent:
     """Create an agent, or change the fields that `given` names. `tools` is merged by `tool_id`."""
+    with planned(by, lambda batch: stage_agent(Stage(batch), given, agent, revision)) as saved:
+        return saved
+
+
+def stage_agent(stage: Stage, given: JSONObject, agent: Agent | None, revision: int | None = None) -> Agent:
+    by, action = stage.by, "agent.changed" if agent else "agent.created"
     require_role(by, Role.MEMBER, "save an agent")
     given = {key: value for key, value in given.items() if key not in REPLY_FIELDS}
     if isinstance(given.get("name"), str):
         given["name"] = given["name"].strip()
     check_size(given.get("params"), "params", MAX_STATE_BYTES)
     check_fields(given, AGENT_SCHEMA | ({} if agent else {"required": ["name"]}))
-    with changing(by.workspace_id):
-        action = "agent.changed" if agent else "agent.created"
-        if agent is None:
-            agent = Agent.objects.create(id=new_id("agent"), workspace_id=by.workspace_id, owner=by.user)
-        else:
-            agent = find_agent(agent.pk, by)
-            require_manage(by, agent)
-            if revision not in (None, agent.revision):
-                raise Conflict(
-                    f"Someone else saved {agent.name} while you were editing. Look at their change first."
-                )
-        changes = [key for key in SETTINGS if key in given and given[key] != getattr(agent, key)]
-        for key in changes:
-            setattr(agent, key, given[key])
-        if "files" in given and _set_files(agent, given["files"]):
-            changes.append("files")
-        changes += _merge_tools(agent, given.get("tools", []), by)
-        if changes:
-            agent.revision += 1
-            agent.save()
-            audit(by, action, agent.name, ", ".join(changes)[:2000])
+    if agent is None:
+        agent = Agent(id=new_id("agent"), workspace_id=by.workspace_id, owner=by.user)
+    else:
+        agent = find_agent(agent.pk, by)
+        require_manage(by, agent)
+        if revision not in (None, agent.revision):
+            raise Conflict(
+                f"Someone else saved {agent.name} while you were editing. Look at their change first."
+            )
+    changes = [key for key in SETTINGS if key in given and not same(given[key], getattr(agent, key))]
+    for key in changes:
+        setattr(agent, key, given[key])
+    if "files" in given and _set_files(stage.batch, agent, given["files"]):
+        changes.append("files")
+    changes += _merge_tools(stage, agent, given.get("tools", []))
+    if changes:
+        agent.revision += 1
+        stage.batch.save(agent)
+        stage.batch.audit(action, agent.name, ", ".join(changes)[:2000])
     return agent
 
 
-def _set_files(agent: Agent, names: list[str]) -> bool:
+def _set_files(batch: Batch, agent: Agent, names: list[str]) -> bool:
     found = dict(
         File.objects.filter(workspace_id=agent.workspace_id, name__in=names).values_list("name", "pk")
     )
     if missing := [name for name in names if name not in found]:
         raise Invalid.field("files", f"there is no file named {missing[0]}.")
-    changed = set(found.values()) != set(agent.files.values_list("pk", flat=True))
-    agent.files.set(found.values())
-    return changed
+    attachment, wanted = Agent.files.through, set(found.values())
+    held = {link.file_id: link for link in attachment.objects.filter(agent=agent)}
+    for file_id in held.keys() - wanted:
+        batch.delete(held[file_id])
+    for file_id in wanted - held.keys():
+        batch.save(attachment(agent=agent, file_id=file_id))
+    return wanted != held.keys()
 
 
-def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> list[str]:
+def _merge_tools(stage: Stage, agent: Agent, entries: list[JSONObject]) -> list[str]:
     """Returns what changed, in words."""
-    wanted = {entry["tool_id"]: entry for entry in entries}
-    tools = {tool.name: tool for tool in Tool.objects.visible_to(by).filter(name__in=wanted)}
+    by, wanted = stage.by, {entry["tool_id"]: entry for entry in entries}
+    tools = stage.named(wanted)
     held = {item.tool_id: item for item in agent.assignments.filter(tool__in=tools.values())}
-    asked = Q(
-        number__in={entry["version"] for entry in entries if isinstance(entry.get("version"), int | float)}
-    )
-    versions = ToolVersion.objects.filter(asked, tool__in=tools.values()).values_list("tool", "number", "pk")
-    version_ids = {(tool_id, number): pk for tool_id, number, pk in versions}
-    removed, saved, changes = [], [], []
+    asked = {entry["version"] for entry in entries if isinstance(entry.get("version"), int | float)}
+    stored = ToolVersion.objects.filter(number__in=asked, tool__in=tools.values())
+    version_ids = {
+        (tool_id, number): pk for tool_id, number, pk in stored.values_list("tool", "number", "pk")
+    }
+    version_ids |= {
+        (tool.pk, new.number): new.pk for tool in tools.values() for new in stage.versions[tool.pk]
+    }
+    changes = []
     for name, entry in wanted.items():
         if (tool := tools.get(name)) is None:
             raise Invalid.field("tools", f"there is no tool named {name}.")
@@ -122,7 +135,7 @@ def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> lis
         old = held.get(tool.pk)
         if not entry.get("enabled", True):
             if old:
-                removed.append(old.pk)
+                stage.batch.delete(old)
                 changes.append(f"removed {label}")
             continue
         pin = _pin(entry, tool, old, version_ids)
@@ -133,24 +146,10 @@ def _merge_tools(agent: Agent, entries: list[JSONObject], by: Membership) -> lis
             require_use(by, tool)
             if tool.visibility == Visibility.PRIVATE and agent.owner_id != by.user_id:
                 raise Forbidden(f"{name} is private, so only your own agents can have it.")
-        attached_by = old.attached_by_id if old else by.user_id
-        saved.append(
-            Assignment(
-                agent=agent,
-                tool=tool,
-                pinned_id=pin,
-                max_calls_per_conversation=cap,
-                attached_by_id=attached_by,
-            )
-        )
+        item = old or Assignment(agent_id=agent.pk, tool_id=tool.pk, attached_by_id=by.user_id)
+        item.pinned_id, item.max_calls_per_conversation = pin, cap
+        stage.batch.save(item)
         changes.append(f"{'changed' if old else 'added'} {label}")
-    Assignment.objects.filter(pk__in=removed).delete()
-    Assignment.objects.bulk_create(
-        saved,
-        update_conflicts=True,
-        unique_fields=["agent", "tool"],
-        update_fields=["pinned", "max_calls_per_conversation"],
-    )
     return changes
 
 

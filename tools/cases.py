@@ -1,6 +1,7 @@
 """A tool's saved test cases: keeping them and running them."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -10,6 +11,7 @@ from hive.common.errors import Conflict, Invalid, NotFound
 from hive.common.ids import first_free
 from hive.common.jsontext import JSON, JSONObject, timestamp
 from hive.common.validation import check_fields, check_size, object_schema, storable, text_schema
+from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing
 from hive.workspaces.models import Membership
 from tools.execution.ending import cancel
@@ -82,20 +84,39 @@ def find_case(tool: Tool, case_id: int) -> Case:
 
 def save_case(tool: Tool, given: JSONObject, *, by: Membership, case: Case | None = None) -> Case:
     """Add a case, or replace the fields of `case` that `given` names."""
-    require_edit(by, tool)
-    fields = read_case((case_fields(case) if case else {}) | given)
-    with changing(by.workspace_id):
-        others = tool.cases.exclude(pk=case.pk if case else 0)
-        if others.filter(name=fields["name"]).exists():
-            raise Conflict(f"{tool.name} already has a case of that name.", {"name": "is already taken."})
-        if others.count() >= MAX_CASES:
-            raise Invalid(f"A tool may have at most {MAX_CASES} cases. Delete one first.")
-        saved = Case(pk=case.pk if case else None, tool=tool, **fields)
-        saved.save()
-        audit(
-            by, "case.changed" if case else "case.created", tool.name, saved.name, private_to=private_to(tool)
-        )
-    return saved
+    with planned(by, lambda batch: _stage_case(batch, tool, given, case, _names_of(tool))) as saved:
+        return saved
+
+
+def stage_cases(batch: Batch, tool: Tool, given: list[JSONObject]) -> None:
+    """Add these cases, or replace those of the same names."""
+    wanted = {fields["name"]: fields for fields in map(read_case, given)}
+    if len(wanted) < len(given):
+        raise Invalid.field("cases", "two of them have the same name.")
+    kept = {case.name: case for case in tool.cases.all()}
+    names = {name: case.pk for name, case in kept.items()}
+    for name, fields in wanted.items():
+        if name not in kept or not jsontext.same(case_fields(kept[name]), fields):
+            names[name] = _stage_case(batch, tool, fields, kept.get(name), names).pk
+
+
+def _names_of(tool: Tool) -> dict[str, int]:
+    return dict(tool.cases.values_list("name", "pk"))
+
+
+def _stage_case(batch: Batch, tool: Tool, given: JSONObject, old: Case | None, names: dict[str, int]) -> Case:
+    """`names` has the id of each of the tool's cases."""
+    require_edit(batch.by, tool)
+    fields = read_case((case_fields(old) if old else {}) | given)
+    others = [name for name, pk in names.items() if old is None or pk != old.pk]
+    if fields["name"] in others:
+        raise Conflict(f"{tool.name} already has a case of that name.", {"name": "is already taken."})
+    if len(others) >= MAX_CASES:
+        raise Invalid(f"A tool may have at most {MAX_CASES} cases. Delete one first.")
+    case = copy(old) if old else Case(tool=tool)
+    vars(case).update(fields, last_run=None)
+    batch.audit("case.changed" if old else "case.created", tool.name, case.name, private_to=private_to(tool))
+    return batch.save(case)
 
 
 def delete_case(case: Case, *, by: Membership) -> None:
@@ -103,26 +124,6 @@ def delete_case(case: Case, *, by: Membership) -> None:
     with changing(by.workspace_id):
         case.delete()
         audit(by, "case.deleted", case.tool.name, case.name, private_to=private_to(case.tool))
-
-
-def replace_cases(tool: Tool, given: list[JSONObject], *, by: Membership) -> bool:
-    """Make these the tool's cases, matched by name. Returns whether anything changed."""
-    wanted = {fields["name"]: fields for fields in map(read_case, given)}
-    if len(wanted) < len(given):
-        raise Invalid.field("cases", "two of them have the same name.")
-    with changing(by.workspace_id):
-        kept = {case.name: case for case in tool.cases.all()}
-        gone = [case for name, case in kept.items() if name not in wanted]
-        for case in gone:
-            delete_case(case, by=by)
-        changed = [
-            fields
-            for name, fields in wanted.items()
-            if name not in kept or jsontext.dumps(case_fields(kept[name])) != jsontext.dumps(fields)
-        ]
-        for fields in changed:
-            save_case(tool, fields, by=by, case=kept.get(fields["name"]))
-    return bool(gone or changed)
 
 
 def case_from(execution: Execution, taken: list[str]) -> JSONObject:

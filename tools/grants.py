@@ -1,6 +1,6 @@
 """Which uses of a secret are allowed, and who allowed them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -34,36 +34,28 @@ def uses_of(version: ToolVersion) -> set[SecretUse]:
     return kind_named(version.kind).secret_uses(version.definition)
 
 
-def record_uses(version: ToolVersion, base: ToolVersion | None, by: Membership) -> None:
-    """Note who stands behind each use in a new version that was made from `base`."""
+def grants_for(
+    version: ToolVersion,
+    base: ToolVersion | None,
+    earlier: list[Grant],
+    by: Membership,
+    withheld: Collection[str],
+) -> list[Grant]:
+    """Who stands behind each use in a new version that was made from `base`. `earlier` are its tool's grants."""
     inherited = uses_of(base) if base else set()
-    earlier = Grant.objects.filter(version__tool=version.tool, version__number__gt=0).exclude(host="")
-    history = set(earlier.values_list("secret_name", "host", "given_by")) if base and version.tool else set()
     grants = []
     for use in uses_of(version):
         # A grant for a host lasts through edits. One for code does not.
-        givers = {giver for name, host, giver in history if (name, host) == use and giver}
-        if version.writers == [by.user_id] or (use.host and use not in inherited):
+        lasting = (grant for grant in earlier if grant.host and (grant.secret_name, grant.host) == use)
+        givers = {grant.given_by_id for grant in lasting if grant.given_by_id}
+        wrote_it = version.writers == [by.user_id] or (use.host and use not in inherited)
+        if wrote_it and use.name not in withheld:
             givers.add(by.user_id)
         grants += [
             Grant(version=version, secret_name=use.name, host=use.host, given_by_id=giver)
             for giver in givers or [None]
         ]
-    Grant.objects.bulk_create(grants)
-
-
-def withhold_grants(version: ToolVersion, secret_names: list[str]) -> None:
-    """For a new version whose text came from someone else, by way of a file: saving it grants these nothing."""
-    if not secret_names:
-        return
-    earlier = Grant.objects.filter(version__tool=version.tool, version__number__range=(1, version.number - 1))
-    lasting = set(earlier.exclude(host="").values_list("secret_name", "host", "given_by"))
-    for grant in version.grants.filter(secret_name__in=secret_names):
-        if (grant.secret_name, grant.host, grant.given_by_id) not in lasting:
-            grant.given_by = None
-            grant.save()
-    version.writers = sorted({SOMEONE_ELSE, *version.writers})  # Or the next edit would grant them.
-    version.save(update_fields=["writers"])
+    return grants
 
 
 class Need(NamedTuple):

@@ -1,5 +1,7 @@
 """Creating, changing and deleting tools."""
 
+from collections.abc import Collection, Iterable
+
 from django.db import connection
 from django.utils import timezone
 
@@ -7,6 +9,7 @@ from hive.common import jsontext
 from hive.common.errors import Conflict, Forbidden, Invalid, NotFound
 from hive.common.ids import digest
 from hive.common.jsontext import JSONObject
+from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
 from tools.cases import read_case, run_case
@@ -15,15 +18,14 @@ from tools.definitions import (
     POLICY_FIELDS,
     VERSIONED,
     read_policy,
-    read_tool,
-    scope_of,
     standard_spelling,
     tool_fields,
 )
-from tools.kinds.base import Definition, Scope
+from tools.kinds.base import Definition
 from tools.models import Case, Tool, ToolVersion, Visibility
 from tools.permissions import private_to, require_edit
-from tools.versions import add_version, definition_text, draft_version, is_same
+from tools.staging import Stage
+from tools.versions import definition_text, draft_version, is_same
 
 
 def save_tool(
@@ -35,45 +37,61 @@ def save_tool(
     revision: int | None = None,
     source: str = "manual",
     origin: str = "",
-    scope: Scope | None = None,
     vetted: str = "",
-    pins: list[ToolVersion] | None = None,
 ) -> Tool:
     """Create a tool, or replace the top-level fields of `tool` that `given` names.
 
     `based_on` is the version that the text was copied from, when that is not the tool's newest.
-    `revision` is the one that the editor saw. `scope` saves looking it up for each of many tools.
+    `revision` is the one that the editor saw.
     `vetted` is from `vet_change`, which a caller that holds a transaction must call before it opens that.
-    `pins` are the versions that it is to call, when those need not be the newest.
     """
     require_role(by, Role.MEMBER, "save a tool")
-    given = standard_spelling(given)
     if tool and not connection.in_atomic_block:
-        vetted = vetted or vet_change(_reload(tool, revision), given, by=by, based_on=based_on)
-    with changing(by.workspace_id):
+        vetted = vetted or vet_change(reload_tool(tool, revision), given, by=by, based_on=based_on)
+
+    def plan(batch: Batch) -> Tool:
         if tool is None:
-            definition, policy = read_tool(given, scope or scope_of(by))
-            if Tool.objects.live(by.workspace_id).filter(name=definition.name).exists():
-                raise Conflict(
-                    f"A tool named {definition.name} already exists.", {"name": "is already taken."}
-                )
-            callees = pin_callees(definition, None, by, pins or ())
-            tool = Tool.objects.create(
-                workspace_id=by.workspace_id,
-                name=definition.name,
-                author=by.user,
-                source=source,
-                origin=origin,
-                **policy,
-            )
-            tool.current = add_version(definition, 1, tool, based_on, callees, by)
-            tool.save(update_fields=["current"])
-            audit(by, "tool.created", tool.name, private_to=private_to(tool))
-            return tool
-        return _update(_reload(tool, revision), given, by, based_on, scope, vetted, pins)
+            return stage_new_tool(Stage(batch), given, based_on=based_on, source=source, origin=origin)
+        return stage_change(
+            Stage(batch), reload_tool(tool, revision), given, based_on=based_on, vetted=vetted
+        )
+
+    with planned(by, plan) as saved:
+        return reload_tool(saved)
 
 
-def _reload(tool: Tool, revision: int | None = None) -> Tool:
+def stage_new_tool(
+    stage: Stage,
+    given: JSONObject,
+    *,
+    based_on: ToolVersion | None = None,
+    pins: Iterable[ToolVersion] = (),
+    withheld: Collection[str] = (),
+    source: str = "manual",
+    origin: str = "",
+) -> Tool:
+    """`pins` are the versions that it is to call, when those need not be the newest."""
+    by = stage.by
+    definition, policy = stage.read(given)
+    if stage.is_taken(definition.name):
+        raise Conflict(f"A tool named {definition.name} already exists.", {"name": "is already taken."})
+    callees = pin_callees(definition, None, stage, pins)
+    tool = stage.save(
+        Tool(
+            workspace_id=by.workspace_id,
+            name=definition.name,
+            author=by.user,
+            source=source,
+            origin=origin,
+            **policy,
+        )
+    )
+    tool.current = stage.add_version(definition, 1, tool, based_on, callees, withheld)
+    stage.batch.audit("tool.created", tool.name, private_to=private_to(tool))
+    return tool
+
+
+def reload_tool(tool: Tool, revision: int | None = None) -> Tool:
     fresh = Tool.objects.live(tool.workspace_id).select_related("current").filter(pk=tool.pk).first()
     if fresh is None:
         raise NotFound(f"{tool.name} has been deleted.")
@@ -85,19 +103,19 @@ def _reload(tool: Tool, revision: int | None = None) -> Tool:
 
 
 def _read_change(
+    stage: Stage,
     tool: Tool,
     given: JSONObject,
-    by: Membership,
     based_on: ToolVersion | None,
-    scope: Scope | None,
     pins: list[ToolVersion] | None = None,
 ) -> tuple[Definition, JSONObject, list[ToolVersion]]:
-    definition, policy = read_tool(tool_fields(tool) | given, scope or scope_of(by))
-    keep = based_on.callees.all() if based_on else () if "config" in given else tool.latest.callees.all()
-    return definition, policy, pin_callees(definition, tool, by, keep if pins is None else pins)
+    definition, policy = stage.read(tool_fields(tool) | given)
+    if pins is None:
+        pins = stage.callees_of(based_on or tool.latest) if based_on or "config" not in given else []
+    return definition, policy, pin_callees(definition, tool, stage, pins)
 
 
-def _requires_cases(tool: Tool, given: JSONObject) -> bool:
+def requires_cases(tool: Tool, given: JSONObject) -> bool:
     return given.get("require_passing_cases", tool.require_passing_cases) is True
 
 
@@ -115,13 +133,14 @@ def vet_change(
     No worker can see into a transaction, so never call it in one.
     """
     given = standard_spelling(given)
-    if not _requires_cases(tool, given) or given.keys() <= POLICY_FIELDS.keys():
+    if not requires_cases(tool, given) or given.keys() <= POLICY_FIELDS.keys():
         return ""
     require_edit(by, tool)
-    definition, _, callees = _read_change(tool, given, by, based_on, None)
+    stage = Stage(Batch(by))
+    definition, _, callees = _read_change(stage, tool, given, based_on)
     required = list(tool.cases.all()) if cases is None else [Case(**read_case(each)) for each in cases]
-    if required and not is_same(tool.latest, definition, callees):
-        version = draft_version(definition, tool, based_on or tool.latest, callees, by)
+    if required and not is_same(tool.latest, definition, callees, stage):
+        version = draft_version(definition, tool, based_on or tool.latest, callees, stage)
         verdicts = [run_case(case, version, by=by) for case in required]
         if failed := [f"“{verdict.case}”: {verdict.reason}" for verdict in verdicts if not verdict.passed]:
             summary = f"{tool.name} was not saved, because {len(failed)} of its {len(verdicts)} cases failed."
@@ -129,15 +148,18 @@ def vet_change(
     return digest(definition_text(definition))
 
 
-def _update(
+def stage_change(
+    stage: Stage,
     tool: Tool,
     given: JSONObject,
-    by: Membership,
-    based_on: ToolVersion | None,
-    scope: Scope | None,
-    vetted: str,
-    pins: list[ToolVersion] | None,
+    *,
+    based_on: ToolVersion | None = None,
+    pins: list[ToolVersion] | None = None,
+    withheld: Collection[str] = (),
+    vetted: str = "",
 ) -> Tool:
+    """Changes `tool` in place, unless it refuses. The tool must have been read for this stage."""
+    by, given = stage.by, standard_spelling(given)
     rules_only = given.keys() <= POLICY_FIELDS.keys()
     if not (tool.is_builtin and rules_only and by.is_admin):
         require_edit(by, tool)
@@ -145,34 +167,30 @@ def _update(
         raise Invalid.field(
             "name", "cannot change, because agents call the tool by it. Duplicate the tool instead."
         )
+    if given.get("visibility") == Visibility.PRIVATE and tool.author_id != by.user_id:
+        raise Forbidden(f"Only its author can make {tool.name} private.")
     changes = []
     if rules_only:
         policy = read_policy(given)
     else:
-        definition, policy, callees = _read_change(tool, given, by, based_on, scope, pins)
-        if not is_same(tool.latest, definition, callees):
-            if (
-                _requires_cases(tool, given)
-                and tool.cases.exists()
-                and vetted != digest(definition_text(definition))
-            ):
+        definition, policy, callees = _read_change(stage, tool, given, based_on, pins)
+        if not is_same(tool.latest, definition, callees, stage):
+            is_vetted = vetted == digest(definition_text(definition))
+            if requires_cases(tool, given) and not is_vetted and tool.cases.exists():
                 raise Conflict(
                     f"The cases of {tool.name} must pass first, and were not run on this change. Save it again."
                 )
-            tool.current = add_version(
-                definition, tool.latest.number + 1, tool, based_on or tool.latest, callees, by
-            )
-            changes.append(f"version {tool.latest.number}")
-    if policy.get("visibility") == Visibility.PRIVATE and tool.author_id != by.user_id:
-        raise Forbidden(f"Only its author can make {tool.name} private.")
+            number, base = tool.latest.number + 1, based_on or tool.latest
+            tool.current = stage.add_version(definition, number, tool, base, callees, withheld)
+            changes.append(f"version {number}")
     for key, value in policy.items():
         if getattr(tool, key) != value:
             setattr(tool, key, value)
             changes.append(f"{key} = {jsontext.dumps(value)}")
     if changes:
         tool.revision += 1
-        tool.save()
-        audit(by, "tool.changed", tool.name, "; ".join(changes), private_to=private_to(tool))
+        stage.save(tool)
+        stage.batch.audit("tool.changed", tool.name, "; ".join(changes), private_to=private_to(tool))
     return tool
 
 
@@ -201,7 +219,7 @@ def duplicate_tool(tool: Tool, name: str, *, by: Membership) -> Tool:
 def set_enabled(tool: Tool, enabled: bool, *, by: Membership) -> None:
     """The switch for everyone at once. An admin may use it on any tool, even a private one."""
     with changing(by.workspace_id):
-        tool = _reload(tool)
+        tool = reload_tool(tool)
         if not by.is_admin:
             require_edit(by, tool)
         tool.enabled, tool.revision = enabled, tool.revision + 1
@@ -211,7 +229,7 @@ def set_enabled(tool: Tool, enabled: bool, *, by: Membership) -> None:
 
 def delete_tool(tool: Tool, *, by: Membership) -> None:
     with changing(by.workspace_id):
-        tool = _reload(tool)
+        tool = reload_tool(tool)
         require_edit(by, tool)
         if callers := callers_of(tool, by):
             raise Conflict(f"{tool.name} is called by {', '.join(callers)}. Remove that call first.")

@@ -2,17 +2,18 @@
 
 from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import check_size
+from hive.workspaces.batches import Batch
 from hive.workspaces.changes import require_role
 from hive.workspaces.models import Membership, Role
 from hive.workspaces.snapshots import current_snapshot
 from tools.caller import Caller
 from tools.chains import pin_callees
-from tools.definitions import read_tool, scope_of
 from tools.execution.submission import submit
 from tools.execution.targets import target_of
 from tools.limits import MAX_STATE_BYTES
 from tools.models import Execution, Tool, ToolVersion
 from tools.permissions import require_edit, require_use
+from tools.staging import Stage
 from tools.versions import draft_version
 
 
@@ -23,9 +24,10 @@ def make_draft(
     require_role(by, Role.MEMBER, "test a tool")
     if tool:
         require_edit(by, tool)
-    definition, _ = read_tool(given, scope_of(by))
+    stage = Stage(Batch(by))
+    definition, _ = stage.read(given)
     base = based_on or (tool.latest if tool else None)
-    return draft_version(definition, tool, base, pin_callees(definition, tool, by), by)
+    return draft_version(definition, tool, base, pin_callees(definition, tool, stage), stage)
 
 
 def run_test(

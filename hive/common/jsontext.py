@@ -38,6 +38,11 @@ def pretty(value: JSON) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2).encode(errors="backslashreplace").decode()
 
 
+def same(one: JSON, other: JSON) -> bool:
+    """As text, because the order of keys matters, and Python holds True equal to 1."""
+    return dumps(one) == dumps(other)
+
+
 def deeper_than(value: JSON, limit: int) -> bool:
     level = [value]
     for _ in range(limit + 1):

@@ -27,9 +27,17 @@ def changing(workspace_id: int) -> Iterator[None]:
         yield
 
 
+def revision_of(workspace_id: int) -> int:
+    return Workspace.objects.values_list("revision", flat=True).get(pk=workspace_id)
+
+
 def audit(by: Membership, action: str, target: str, note: str = "", *, private_to: int | None = None) -> None:
     """`action` reads `thing.verb`, as in `tool.created`."""
-    AuditEvent.objects.create(
+    audit_event(by, action, target, note, private_to).save()
+
+
+def audit_event(by: Membership, action: str, target: str, note: str, private_to: int | None) -> AuditEvent:
+    return AuditEvent(
         workspace_id=by.workspace_id,
         actor=by.user.email,
         action=action,

@@ -1,23 +1,20 @@
-"""Saves a file's agents."""
+"""Stages a file's agents."""
 
 from collections import Counter, defaultdict
 
 from agents.models import Agent
-from agents.saving import save_agent
+from agents.saving import stage_agent
 from hive.common.errors import Conflict
-from hive.common.jsontext import JSONObject
-from hive.workspaces.models import Membership
-from monitoring.configuration.document import about, same
+from hive.common.jsontext import JSONObject, same
+from monitoring.configuration.document import about
 from monitoring.configuration.exporting import AGENT_DEFAULTS
 from monitoring.configuration.tool_placing import ToolPlacer
 from tools.models import File
 
 
-def place_agents(
-    items: list[JSONObject], present: dict[str, JSONObject], placer: ToolPlacer, by: Membership
-) -> None:
+def place_agents(items: list[JSONObject], present: dict[str, JSONObject], placer: ToolPlacer) -> None:
     """Agents are matched by name. Several of one name are matched in the order in which they were made."""
-    namesakes = defaultdict(list)
+    by, namesakes = placer.stage.by, defaultdict(list)
     for agent in Agent.objects.filter(workspace_id=by.workspace_id).order_by("pk"):
         namesakes[agent.name].append(agent)
     for name, count in Counter(item["name"] for item in items).items():
@@ -41,7 +38,7 @@ def place_agents(
             given = AGENT_DEFAULTS | item | {"files": [file for file in wanted if file in files]}
             given["tools"] = _changed_tools(item, old, placer)
             if old is None or _differs(given, present[old.pk]):
-                save_agent(given, by=by, agent=old)
+                stage_agent(placer.stage, given, old)
 
 
 def _differs(given: JSONObject, present: JSONObject) -> bool:
@@ -50,7 +47,7 @@ def _differs(given: JSONObject, present: JSONObject) -> bool:
 
 
 def _changed_tools(item: JSONObject, agent: Agent | None, placer: ToolPlacer) -> list[JSONObject]:
-    """Entries for `save_agent` that leave the agent with just the file's tools, and other people's private ones."""
+    """Entries for `stage_agent` that leave the agent with just the file's tools, and other people's private ones."""
     assignments = agent.assignments.live().select_related("pinned") if agent else []
     names = {tool.pk: name for name, tool in placer.tools.items()} if assignments else {}
     held = {names[each.tool_id]: each for each in assignments if each.tool_id in names}

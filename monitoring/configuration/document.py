@@ -7,7 +7,6 @@ from dataclasses import MISSING, fields
 
 from django.db.models import Model
 
-from hive.common import jsontext
 from hive.common.errors import Invalid, Problem
 from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import check_fields, object_schema, text_schema
@@ -97,11 +96,6 @@ def _tidy(item: JSON) -> JSON:
 
 def without_defaults(item: JSONObject, defaults: JSONObject) -> JSONObject:
     return {key: value for key, value in item.items() if key not in defaults or value != defaults[key]}
-
-
-def same(one: JSON, other: JSON) -> bool:
-    """As text, because the order of parameters matters and 1 is not true."""
-    return jsontext.dumps(one) == jsontext.dumps(other)
 
 
 class ItemProblem(Problem):

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from django.db.models import F
 
 from agents.models import Assignment
-from hive.common.jsontext import JSONObject
+from hive.common.jsontext import JSONObject, same
 from hive.workspaces.models import Membership
-from monitoring.configuration.document import same
 from monitoring.configuration.exporting import Export
 from tools.differences import Change, differences
 from tools.models import ToolVersion

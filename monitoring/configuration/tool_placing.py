@@ -1,26 +1,24 @@
-"""Saves a file's tools, each after the versions that it calls, and finds the versions that pins name."""
+"""Stages a file's tools, each after the versions that it calls, and finds the versions that pins name."""
 
 from hive.common.errors import Conflict, Invalid
 from hive.common.ids import digest
-from hive.common.jsontext import JSONObject
-from hive.workspaces.models import Membership
+from hive.common.jsontext import JSONObject, same
 from monitoring.configuration.document import (
     BUILTIN_DEFAULTS,
     DEFINITION_DEFAULTS,
     POLICY_DEFAULTS,
     TOOL_EXTRAS,
     about,
-    same,
 )
 from monitoring.configuration.fingerprints import Fingerprints
-from tools.cases import case_fields, replace_cases
-from tools.definitions import POLICY_FIELDS, read_policy, read_tool, scope_of, standard_spelling
-from tools.grants import withhold_grants
+from tools.cases import case_fields, stage_cases
+from tools.definitions import POLICY_FIELDS, read_policy, standard_spelling
 from tools.kinds.base import Definition
 from tools.kinds.registry import kind_named
 from tools.limits import MAX_CHAIN_DEPTH
 from tools.models import Tool, ToolVersion
-from tools.saving import save_tool
+from tools.saving import stage_change, stage_new_tool
+from tools.staging import Stage
 from tools.versions import definition_text
 
 
@@ -37,13 +35,15 @@ def merged_cases(tool: Tool, wanted: list[JSONObject]) -> list[JSONObject]:
 
 
 class ToolPlacer:
-    def __init__(self, document: JSONObject, present: dict[str, JSONObject], by: Membership) -> None:
+    def __init__(self, document: JSONObject, present: dict[str, JSONObject], stage: Stage) -> None:
         """`present` is the export of the tools as they are now."""
-        self._by, self._present = by, present
+        self.stage, self._present, by = stage, present, stage.by
         self._items = {item["name"]: item for item in document.get("tools", [])}
         self._fingerprints = Fingerprints(by.workspace_id)
-        scope = scope_of(by)
-        self._scope = scope._replace(secrets=scope.secrets | set(document.get("secrets", [])))
+        stage.scope = stage.scope._replace(
+            secrets=stage.scope.secrets.union(document.get("secrets", [])),
+            variables=stage.scope.variables.union(map(str.strip, document.get("variables", {}))),
+        )
         self._found: dict[tuple[str, str], ToolVersion | None] = {}
         self._settled: set[str] = set()  # The tools whose newest version is the file's.
         self._depth = 0
@@ -61,8 +61,7 @@ class ToolPlacer:
         for name, item in self._items.items():
             if not same(item.get("cases", []), self._present.get(name, {}).get("cases", [])):
                 with about(f"Tool {name}, cases"):
-                    tool = self.tools[name]
-                    replace_cases(tool, merged_cases(tool, item.get("cases", [])), by=self._by)
+                    stage_cases(self.stage.batch, self.tools[name], item.get("cases", []))
 
     def pinned(self, name: str, fingerprint: str, held: ToolVersion | None, holder: str) -> ToolVersion:
         """The version that a pin names. `held` is the one that its holder has now."""
@@ -96,7 +95,10 @@ class ToolPlacer:
         tool = self.tools.get(name)
         if tool is None or self._fingerprints.of(tool.latest) == fingerprint:
             return tool.latest if tool else None
-        history = tool.versions.filter(number__gt=0).order_by("-number")
+        history = [
+            *reversed(self.stage.versions[tool.pk]),
+            *tool.versions.filter(number__gt=0).order_by("-number"),
+        ]
         return next((version for version in history if self._fingerprints.of(version) == fingerprint), None)
 
     def _place_older(self, name: str, item: JSONObject) -> ToolVersion:
@@ -108,7 +110,7 @@ class ToolPlacer:
             fields = api_fields(name, item)
             if rules := fields.keys() & POLICY_FIELDS.keys():
                 raise Invalid.field(min(rules), "belongs to the tool, and not to one of its versions.")
-            definition, _ = read_tool(fields, self._scope)
+            definition, _ = self.stage.read(fields)
             callees = self._callees(definition, item, keep=False)
             if found := self._in_history(name, self._fingerprints.of_definition(definition, callees)):
                 return found
@@ -125,7 +127,7 @@ class ToolPlacer:
                 self._set_builtin_rules(item, tool)
             elif not same(_own_part(item), _own_part(self._present.get(name, {}))):
                 fields = api_fields(name, item) | self._policy(name)
-                definition, _ = read_tool(fields, self._scope)
+                definition, _ = self.stage.read(fields)
                 self._save(definition, fields, item, self._callees(definition, item, keep=True))
         self._settled.add(name)
 
@@ -137,7 +139,7 @@ class ToolPlacer:
             raise Invalid("This Hive has no built-in of that name.")
         rules = BUILTIN_DEFAULTS | {key: value for key, value in item.items() if key not in ("name", "kind")}
         if any(key not in POLICY_FIELDS or getattr(tool, key) != value for key, value in rules.items()):
-            self.tools[tool.name] = save_tool(rules, by=self._by, tool=tool)
+            stage_change(self.stage, tool, rules)
 
     def _callees(self, definition: Definition, item: JSONObject, *, keep: bool) -> list[ToolVersion]:
         """Without a pin, the one that the tool has now if `keep`, and otherwise the newest."""
@@ -173,18 +175,20 @@ class ToolPlacer:
         before = self.tools.get(name)
         if before and self._is_current(before, definition, read_policy(fields), callees):
             return before  # Someone who may not edit a tool can still apply a file that agrees with it.
-        imported = self._items[name].get("imported", {})
-        vetted = digest(definition_text(definition))  # apply_configuration runs the cases that are required.
-        try:
-            tool = save_tool(
-                fields, by=self._by, tool=before, pins=callees, scope=self._scope, vetted=vetted, **imported
-            )
-        except Conflict:
-            raise Conflict("Someone else has a private tool of that name. Give yours another.") from None
-        if before is None or before.current_id != tool.current_id:
+        shared = {"pins": callees, "withheld": item.get("ungranted_secrets", [])}
+        if before is None and self.stage.is_taken(name):
+            raise Conflict("Someone else has a private tool of that name. Give yours another.")
+        newest = before and before.latest
+        if before:
+            vetted = digest(
+                definition_text(definition)
+            )  # apply_configuration runs the cases that are required.
+            tool = stage_change(self.stage, before, fields, vetted=vetted, **shared)
+        else:
+            tool = stage_new_tool(self.stage, fields, **shared, **self._items[name].get("imported", {}))
+        if tool.latest != newest:
             self._fingerprints.add(tool.latest, callees)
             self.created.append(tool.latest)
-            withhold_grants(tool.latest, item.get("ungranted_secrets", []))
         self.tools[name] = tool
         return tool
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from hive.workspaces.models import AuditEvent, Workspace
 from monitoring.configuration import yamltext
-from tests.support import ROOT
+from monitoring.configuration.applying import apply_configuration
+from tests.support import ROOT, statements_under_lock
 from tests.support.team import Team
 from tools.importers.documents import load
 from tools.models import Execution
@@ -230,6 +231,20 @@ def test_a_file_from_windows_applies_like_a_clean_one(team, encoding):
     text = EXAMPLE.replace("Look up", "Zoë’s way to look up")
     apply(team.owner, text)
     assert apply(team.owner, text.replace("\n", "\r\n").encode(encoding))["changes"] == []
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+def test_a_large_file_is_checked_before_the_write_lock_is_taken_and_written_in_bulk(team, dry_run):
+    tools = [
+        {"name": f"t{n}", "endpoint": "https://example.com/{{KEY}}", "cases": [{"name": "c"}]}
+        for n in range(60)
+    ]
+    agents = [{"name": f"a{n}", "tools": ["t0", f"t{n}"]} for n in range(1, 60)]
+    with statements_under_lock() as sent:
+        source = yamltext.dump({"tools": tools, "agents": agents}, [])
+        report = apply_configuration(source, by=team.owner.membership, dry_run=dry_run)
+    assert len(report.changes) == 119
+    assert len(sent) < 40
 
 
 def test_the_commands(team, other, tmp_path):

@@ -2,10 +2,12 @@ import os
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Barrier
 
 import pytest
+from django.db import connection
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -39,3 +41,17 @@ def free_port():
 def missing_program(name, how_to_install):
     message = f"{name} is not installed. Install it with: {how_to_install}"
     (pytest.fail if os.environ.get("CI") else pytest.skip)(message)
+
+
+@contextmanager
+def statements_under_lock():
+    """The SQL that this thread sends from inside transactions."""
+    sent = []
+
+    def note(execute, sql, *rest):
+        if connection.in_atomic_block:
+            sent.append(sql)
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(note):
+        yield sent

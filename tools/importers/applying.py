@@ -3,22 +3,23 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from hive.common.errors import Invalid, Problem
 from hive.common.jsontext import JSONObject
-from hive.workspaces.changes import changing, require_role
+from hive.workspaces.batches import Batch, planned
+from hive.workspaces.changes import require_role
 from hive.workspaces.models import Membership, Role
-from tools.definitions import scope_of
 from tools.grants import uses_of
 from tools.importers.found import Progress, Source
 from tools.importers.planning import Planner, Step
 from tools.importers.sources import Reader
-from tools.kinds.base import Scope
 from tools.models import Tool
-from tools.saving import save_tool
+from tools.saving import reload_tool, requires_cases, stage_change, stage_new_tool, vet_change
 from tools.secrets import set_secret
+from tools.staging import Stage
 
-BATCH = 20  # Tools a transaction. Calls wait for SQLite's write lock while one is open.
+BATCH = 100  # Tools a transaction, and between two reports of progress.
 
 
 @dataclass
@@ -47,46 +48,60 @@ def apply_steps(
 ) -> Outcome:
     """A tool that cannot be saved is skipped with the reason, and the rest go on."""
     require_role(by, Role.MEMBER, "import tools")
-    outcome, scope = Outcome(), scope_of(by)
-    used: set[str] = set()
-    stored = set(scope.secrets)
-    # These are saved outside a transaction, because their cases must run first.
-    gated = set(
-        Tool.objects.live(by.workspace_id).filter(require_passing_cases=True).values_list("pk", flat=True)
-    )
-    for step in steps:
-        if step.tool_id in gated and (tool := _apply(step, source, scope, outcome, by)):
-            used |= {use.name for use in uses_of(tool.latest)}
+    outcome, missing = Outcome(), set[str]()
     for start in range(0, len(steps), BATCH):
         progress(start, len(steps))
-        with changing(by.workspace_id):
-            for step in steps[start : start + BATCH]:
-                if step.tool_id not in gated and (tool := _apply(step, source, scope, outcome, by)):
-                    used |= {use.name for use in uses_of(tool.latest)}
+        some = steps[start : start + BATCH]
+        with planned(by, partial(_plan, some, _run_required_cases(some, by), source)) as (part, unset):
             # Only now, so that a tool which was skipped or unticked leaves no credential behind.
-            for name in (used & secret_values.keys()) - stored:
+            for name in unset & secret_values.keys():
                 with suppress(Invalid):  # A value that no secret can hold is reported as missing.
                     set_secret(name, {"value": secret_values[name]}, by=by)
-                    stored.add(name)
-    outcome.missing_secrets = sorted(used - stored)
+                    unset.remove(name)
+        for key, entries in vars(part).items():
+            getattr(outcome, key).extend(entries)
+        missing |= unset
+    outcome.missing_secrets = sorted(missing)
     return outcome
 
 
-def _apply(step: Step, source: str, scope: Scope, outcome: Outcome, by: Membership) -> Tool | None:
-    try:
-        if step.reason:
-            raise Problem(step.reason)
-        if step.tool_id is None:
-            tool = save_tool(step.fields, by=by, source=source, origin=step.origin, scope=scope)
-            outcome.created.append(tool.name)
-            return tool
-        tool = save_tool(
-            step.fields, by=by, tool=Tool.objects.get(pk=step.tool_id), revision=step.revision, scope=scope
-        )
-    except Problem as problem:
-        outcome.skipped.append({"name": step.name, "reason": problem.message})
-        return None
+def _run_required_cases(steps: list[Step], by: Membership) -> dict[str, str]:
+    """What `vet_change` gave, by the tool's name. A step whose cases fail is skipped."""
+    updates = {step.tool_id: step for step in steps if step.tool_id and not step.reason}
+    vetted = {}
+    for tool in Tool.objects.filter(pk__in=updates):
+        step = updates[tool.pk]
+        if requires_cases(tool, step.fields):
+            try:
+                vetted[tool.name] = vet_change(reload_tool(tool, step.revision), step.fields, by=by)
+            except Problem as problem:
+                step.skip(problem.message)
+    return vetted
+
+
+def _plan(steps: list[Step], vetted: dict[str, str], source: str, batch: Batch) -> tuple[Outcome, set[str]]:
+    """Also returns the secrets that the saved tools use, and that are not set."""
+    stage, outcome, used = Stage(batch), Outcome(), set()
+    for step in steps:
+        try:
+            tool = _stage_step(stage, step, source, vetted.get(step.name, ""))
+        except Problem as problem:
+            outcome.skipped.append({"name": step.name, "reason": problem.message})
+            continue
+        existing = outcome.unchanged if tool.revision == step.revision else outcome.updated
+        (existing if step.tool_id else outcome.created).append(tool.name)
+        used |= {use.name for use in uses_of(tool.latest)}
+    return outcome, used - stage.scope.secrets
+
+
+def _stage_step(stage: Stage, step: Step, source: str, vetted: str) -> Tool:
+    if step.reason:
+        raise Problem(step.reason)
+    if step.tool_id is None:
+        return stage_new_tool(stage, step.fields, source=source, origin=step.origin)
+    known = Tool(pk=step.tool_id, workspace_id=stage.by.workspace_id, name=step.name)
+    tool = stage_change(stage, reload_tool(known, step.revision), step.fields, vetted=vetted)
     if tool.origin != step.origin:
-        Tool.objects.filter(pk=tool.pk).update(origin=step.origin)
-    (outcome.unchanged if tool.revision == step.revision else outcome.updated).append(tool.name)
+        tool.origin = step.origin
+        stage.save(tool)
     return tool

@@ -27,7 +27,7 @@ PARTS = dict(part.split("\n", 1) for part in _parts)
 AUTHORS_FILE = "<python-input-1>"  # Monty numbers what it is fed, and the prelude comes first.
 DEFINES_RUN = re.compile(r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\(", re.MULTILINE)
 LIMITS = monty.ResourceLimits(max_memory=MAX_CODE_MEMORY_BYTES, max_suspensions=2**31)
-CHECK_LIMITS = monty.ResourceLimits(max_feed_duration_secs=0.1)  # A save holds the database's write lock.
+CHECK_LIMITS = monty.ResourceLimits(max_feed_duration_secs=0.1)  # Someone is waiting for their save.
 MAX_CHECKED_IMPORTS = 50
 
 Paused = monty.FunctionSnapshot | monty.NameLookupSnapshot | monty.FutureSnapshot
