@@ -137,3 +137,10 @@ def test_search_that_finds_a_private_tool_is_as_private(team, upstream):
 
 def test_without_the_switch_the_names_mean_nothing(team):
     assert error_code(team.add_agent(["calculator"]).call("search_tools", {"query": "sum"})) == "unknown_tool"
+
+
+def test_search_is_in_the_log_but_in_no_figure(team):
+    agent = team.add_agent(["calculator"], tool_search=True)
+    search = agent.call("search_tools", {"query": "arithmetic"}).json()
+    assert [item["id"] for item in team.owner.api.ok("GET", "/executions")["items"]] == [search["id"]]
+    assert team.owner.api.ok("GET", "/stats?window=24h")["items"] == []

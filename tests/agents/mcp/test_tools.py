@@ -9,6 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 from agents.mcp.shapes import describe_tool
 from tests.support import eventually
 from tests.support.calls import (
+    MODERN,
     PNG,
     events,
     execution_with,
@@ -178,3 +179,16 @@ def test_official_client_lists_and_calls(team, upstream, mode, revision):
 
     in_background(asyncio.run, use()).result()  # Playwright may hold this thread's event loop.
     assert reports == [(0, 100, "Busy"), (50, 100, "Busy"), (100, 100, "Busy")]
+
+
+def test_upstream_tool_that_sends_only_structured_content_is_passed_on(team, upstream):
+    @upstream.handle
+    def answer(request):
+        result = {"content": [], "structuredContent": {"degrees": 4}, "resultType": "complete"}
+        if request.json["method"] != "tools/call":
+            result = {"protocolVersion": "2025-11-25", "supportedVersions": [MODERN], "capabilities": {}}
+        return {"jsonrpc": "2.0", "id": request.json.get("id"), "result": result}
+
+    team.add_tool(name="weather", kind="mcp", config={"url": upstream.url, "tool": "weather"})
+    result = mcp_call(team.add_agent(["weather"]), "weather")
+    assert (result["structuredContent"], result["content"][0]["text"]) == ({"degrees": 4}, '{"degrees":4}')
