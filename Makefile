@@ -9,7 +9,7 @@ run: .venv/.run
 	@exec $(BIN)/python manage.py serve $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
 
 check: .venv/.dev
 	$(BIN)/ruff check .

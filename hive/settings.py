@@ -102,7 +102,9 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 10,
     }
 else:
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 20, "timeout": 10}
+    # The pool's pauses between reconnections double. Giving up early makes the next request try at once.
+    _pool = {"min_size": 1, "max_size": 20, "timeout": 5, "reconnect_timeout": 2}
+    _database.setdefault("OPTIONS", {})["pool"] = _pool
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 

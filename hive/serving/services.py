@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 import warnings
+from importlib import import_module
 from typing import Any
 
 from celery import signals
@@ -22,6 +23,15 @@ from tools.execution.workers import this_worker
 PAGE_THREADS = 64  # Beyond those that may wait on calls, so that pages load under any number of them.
 BACKGROUND_THREADS = 32  # Chat turns and alert deliveries wait on the network.
 DRAIN_SECONDS = 60
+SHARED_MODULES = ("celery.apps.worker", "celery.worker.consumer", "kombu.transport.redis", "tools.kinds.http")
+
+
+def load_shared_code() -> None:
+    """What several processes need is imported once, before they are forked."""
+    app.loader.import_default_modules()
+    app.finalize()
+    for module in SHARED_MODULES:
+        import_module(module)
 
 
 def web(host: str, port: int) -> None:

@@ -48,6 +48,7 @@ class Command(BaseCommand):
                 raise CommandError("Redis does not answer. Check REDIS_URL.")
             link = first_owner_link()
             self._close_database()
+            services.load_shared_code()
             self._start(supervisor, parts, host, port)
             self.stdout.write(
                 f"Hive is running at {settings.HIVE_URL}" if "web" in parts else f"Hive's {only} is running."
