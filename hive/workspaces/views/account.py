@@ -40,7 +40,7 @@ def confirmation_send(request: MemberRequest) -> HttpResponse:
     return redirect("account")
 
 
-@member_view
+@member_view(write=Role.VIEWER)
 def email_confirm(request: MemberRequest, token: str) -> HttpResponse:
     """It takes both the mailbox and the sign-in, so a mail scanner confirms nothing."""
     try:
@@ -51,6 +51,8 @@ def email_confirm(request: MemberRequest, token: str) -> HttpResponse:
         email = None
     if email != request.user.email:
         raise NotFound("This link has expired, or is for another account. Ask for a new one under Account.")
+    if request.method != "POST":
+        return render(request, "workspaces/email_confirm.html")
     accounts.confirm_email(request.user)
     messages.success(request, "Your address is confirmed.")
     return redirect("account")

@@ -177,8 +177,9 @@ def test_a_mailed_confirmation_needs_the_right_person_signed_in(team, outbox):
     link = link_in(outbox[0].body)
     assert team.viewer.pages.get(link).status_code == 404
     assert visitor().get(link).url.startswith("/sign-in")
+    assert "Confirm" in team.member.pages.get(link).text
     assert not team.member.api.ok("GET", "/workspace")["member"]["verified"]
-    team.member.pages.get(link)
+    team.member.pages.post(link)
     assert team.member.api.ok("GET", "/workspace")["member"]["verified"]
 
 
