@@ -7,7 +7,7 @@ from typing import Any, Protocol, overload
 
 from django.contrib.auth.views import redirect_to_login
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed, QueryDict
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -18,7 +18,8 @@ from hive.common.errors import Conflict, Forbidden, Invalid, NotFound, Problem
 from hive.workspaces.changes import require_role
 from hive.workspaces.models import Membership, Role, User
 
-SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+SAFE_METHODS = ("GET", "HEAD")
+PAGE_METHODS = (*SAFE_METHODS, "POST")
 PROBLEM_HEADINGS = {403: ("Not allowed", "lock"), 404: ("Not found", "search")}
 
 
@@ -46,6 +47,8 @@ def member_view(view: Handler | None = None, /, *, role: str = Role.VIEWER, writ
     def decorate(view: Handler) -> View:
         @wraps(view)
         def guarded(request: Any, /, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if request.method not in PAGE_METHODS:
+                return HttpResponseNotAllowed(PAGE_METHODS)
             if not request.user.is_authenticated:
                 return sign_in_first(request)
             if not request.memberships:
