@@ -138,7 +138,10 @@ class Wizard:
         elif step == "endpoint":
             if "config" not in fields:
                 raise Invalid("Fill in this step before you go on.")
-            read_tool(fields, self.scope)
+            definition, _ = read_tool(fields, self.scope)
+            # A kind may imply the parameters, and the test that follows must ask for them.
+            if definition.parameters != (fields.get("input_schema") or {}).get("properties", {}):
+                self.draft.fields = fields | {"input_schema": definition.input_schema}
 
 
 def show_problem(forms: list[KindForm], problem: JSONObject | None) -> list[str]:
