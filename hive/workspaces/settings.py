@@ -14,7 +14,8 @@ LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "/sign-in"
 LOGIN_REDIRECT_URL = "/"
 CSRF_FAILURE_VIEW = "hive.workspaces.views.session.csrf_failure"
 
-SIGN_IN_APPS = ["allauth", "allauth.account", "allauth.mfa"]
+# Every app that has tables is always installed, so that a backup fits under any settings.
+SIGN_IN_APPS = ["allauth", "allauth.account", "allauth.mfa", "allauth.socialaccount"]
 SIGN_IN_MIDDLEWARE = [
     "allauth.account.middleware.AccountMiddleware",
     "hive.workspaces.middleware.PageMiddleware",
@@ -39,7 +40,7 @@ HIVE_OIDC_ISSUER = _env.str("HIVE_OIDC_ISSUER", "").strip().rstrip("/")
 HIVE_OIDC_NAME = _env.str("HIVE_OIDC_NAME", "").strip() or "single sign-on"
 HIVE_OIDC_TRUST_EMAIL = _env.bool("HIVE_OIDC_TRUST_EMAIL", False)
 if HIVE_OIDC_ISSUER:  # Only then is that part of allauth worth its memory.
-    SIGN_IN_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    SIGN_IN_APPS += ["allauth.socialaccount.providers.openid_connect"]
     SOCIALACCOUNT_ADAPTER = "hive.workspaces.adapters.single_sign_on.SingleSignOnAdapter"
     SOCIALACCOUNT_PROVIDERS = {
         "openid_connect": {

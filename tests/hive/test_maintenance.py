@@ -63,6 +63,15 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
         check_works(back, api, agent, upstream)
 
 
+def test_a_backup_does_not_depend_on_whether_single_sign_on_is_set_up(tmp_path):
+    sso = {f"HIVE_OIDC_{name}": "http://127.0.0.1:1" for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")}
+    old, new = (Server(tmp_path / name, HIVE_SECRET_KEY=KEY) for name in ("old", "new"))
+    old.manage("create_user", "owner@example.com", **sso)
+    old.manage("backup", tmp_path / "backup.gz", **sso)
+    assert "Restored" in new.manage("restore", tmp_path / "backup.gz").stdout
+    new.manage("migrate", "--check", **sso)
+
+
 def test_rotating_the_key_keeps_secrets_and_retires_the_old_key(filled, upstream):
     server, api, agent = filled
     first_key = (server.folder / "secret_key").read_text()
