@@ -5,8 +5,7 @@ from copy import deepcopy
 
 from hive.common.jsontext import JSON, JSONObject
 from tools.importers.found import Candidate, Found, check_count
-from tools.importers.names import free_name, safe_name
-from tools.schemas.checking import PARAMETER_NAME
+from tools.importers.names import notes_on, rename_parameters, safe_name
 from tools.schemas.walking import subschemas
 
 WRAPPERS = (
@@ -65,25 +64,10 @@ def _candidate(entry: JSONObject) -> Candidate:
     if schema is not None:
         fields["input_schema"] = standard_schema(schema)
     candidate = Candidate(fields | {"name": name}, f"definition:{name}", label[:60])
-    renamed = _rename_parameters(fields.get("input_schema")) if candidate.needs_endpoint else {}
-    for old, new in ({written: name} | renamed).items():
-        if old != new:
-            candidate.notes.append(f"{old[:100]} becomes {new}, a name that model providers accept.")
+    # Only where no endpoint expects the old names yet.
+    renamed = rename_parameters(fields.get("input_schema")) if candidate.needs_endpoint else {}
+    candidate.notes += notes_on({written: name} | renamed)
     return candidate
-
-
-def _rename_parameters(schema: JSON) -> dict[str, str]:
-    """Only where no endpoint expects the old names yet."""
-    if not isinstance(schema, dict) or not isinstance(schema.get("properties"), dict):
-        return {}
-    renamed: dict[str, str] = {}
-    for name in schema["properties"]:
-        if not PARAMETER_NAME.fullmatch(name):
-            renamed[name] = free_name({*schema["properties"], *renamed.values()}, safe_name(name, "value"))
-    schema["properties"] = {renamed.get(name, name): part for name, part in schema["properties"].items()}
-    if isinstance(schema.get("required"), list):
-        schema["required"] = [renamed.get(str(name), name) for name in schema["required"]]
-    return renamed
 
 
 def standard_schema(schema: JSON) -> JSON:

@@ -7,7 +7,7 @@ from hive.common.jsontext import JSON, JSONObject
 from hive.common.validation import storable
 from tools.deadlines import Deadline
 from tools.importers.found import Candidate, Found, check_count
-from tools.importers.names import host_slug, safe_name
+from tools.importers.names import host_slug, notes_on, rename_parameters, safe_name
 from tools.importers.secrets import SecretNames
 from tools.kinds.mcp.client import Client
 from tools.limits import MAX_IMPORT_OPERATIONS
@@ -68,6 +68,8 @@ def _candidate(tool: JSON, url: str, family: str, shared: JSONObject) -> Candida
     elif hints.get("destructiveHint") is True:
         config["destructive"] = True
     schema = _in_dialect(tool.get("inputSchema") or {"type": "object", "properties": {}})
+    if renamed := rename_parameters(schema):
+        config["argument_names"] = {new: old for old, new in renamed.items()}
     if headers := _mirrored_headers(schema):
         config["headers"] = headers
     fields = shared | {
@@ -78,7 +80,7 @@ def _candidate(tool: JSON, url: str, family: str, shared: JSONObject) -> Candida
         "output_schema": _in_dialect(tool.get("outputSchema")),
         "config": config,
     }
-    return Candidate(fields, f"{family} {tool['name']}", tool["name"][:200])
+    return Candidate(fields, f"{family} {tool['name']}", tool["name"][:200], notes=notes_on(renamed))
 
 
 def _in_dialect(schema: JSON) -> JSON:

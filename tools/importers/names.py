@@ -6,6 +6,9 @@ from collections.abc import Container
 from itertools import chain, count
 
 from hive.common.ids import digest
+from hive.common.jsontext import JSON
+from tools.schemas.checking import PARAMETER_NAME
+from tools.schemas.walking import BRANCHES, alternatives
 
 MAX_LENGTH = 64
 _GENERIC_LABELS = {"www", "api", "app", "mcp", "com", "co", "org", "net"}
@@ -42,3 +45,37 @@ def host_slug(host: str) -> str:
         return "api"
     named = [label for label in labels[:-1] or labels if label not in _GENERIC_LABELS]
     return safe_name(named[-1], "api").lower()[:24] if named else "api"
+
+
+def rename_parameters(schema: JSON) -> dict[str, str]:
+    """Changes the schema in place, and returns the new name of each parameter that providers would refuse."""
+    parts = alternatives(schema, schema, (*BRANCHES, "if", "then", "else", "not"))
+    names = [
+        name for part in parts if isinstance(part.get("properties"), dict) for name in part["properties"]
+    ]
+    renamed: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if not PARAMETER_NAME.fullmatch(name):
+            renamed[name] = free_name({*names, *renamed.values()}, safe_name(name, "value"))
+    for part in parts:
+        for keyword in ("properties", "dependencies", "dependentRequired", "dependentSchemas"):
+            if isinstance(part.get(keyword), dict):
+                part[keyword] = {
+                    renamed.get(name, name): _renamed_in(rule, renamed)
+                    for name, rule in part[keyword].items()
+                }
+        if "required" in part:
+            part["required"] = _renamed_in(part["required"], renamed)
+    return renamed
+
+
+def _renamed_in(names: JSON, renamed: dict[str, str]) -> JSON:
+    return [renamed.get(str(name), name) for name in names] if isinstance(names, list) else names
+
+
+def notes_on(renamed: dict[str, str]) -> list[str]:
+    return [
+        f"{old[:100]} becomes {new}, a name that model providers accept."
+        for old, new in renamed.items()
+        if old != new
+    ]

@@ -65,6 +65,27 @@ def test_imported_tools_run_on_the_official_server(team, legacy, json_response):
         assert any(message["method"] == "initialize" for message in running.messages) == legacy
 
 
+def test_a_parameter_name_that_providers_refuse_is_changed_for_the_model_alone(team):
+    server = MCPServer("odata", log_level="CRITICAL")
+
+    @server.tool(structured_output=False)
+    def find(condition: Annotated[str, Field(alias="$filter")], filter: str):
+        return "unused"
+
+    with serve_mcp(server) as running:
+        assert import_from(team, running.url)["created"] == ["find"]
+        tool = team.owner.api.ok("GET", "/tools/find")
+        assert (
+            list(tool["input_schema"]["properties"])
+            == tool["input_schema"]["required"]
+            == ["filter_2", "filter"]
+        )
+        team.run("find", {"filter_2": "a", "filter": "b"})
+        assert calls(running)[0]["params"]["arguments"] == {"$filter": "a", "filter": "b"}
+    clashing = tool["config"] | {"argument_names": {"filter_2": "filter"}}
+    assert team.owner.api.patch("/tools/find", json={"config": clashing}).status_code == 422
+
+
 def test_ended_session_is_replaced_and_the_tool_runs_once(team):
     with serve_mcp(shop(), legacy=True) as running:
         team.add_tool(name="bare", kind="mcp", config={"url": running.url, "tool": "bare"})

@@ -1,10 +1,12 @@
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
+from hive.common.errors import Invalid
 from hive.common.ids import digest
 from hive.common.jsontext import JSON, JSONObject
 from tools.errors import CallError
-from tools.kinds.base import Call, Definition, Hints, Runner
+from tools.kinds.base import Call, Definition, Hints, Runner, Scope
 from tools.kinds.http.endpoint import Endpoint
 from tools.kinds.http.kind import HEADERS_SCHEMA, URL_SCHEMA, EndpointKind, describe_url
 from tools.kinds.mcp.client import Client, Session, SessionEnded
@@ -37,6 +39,7 @@ class McpCall:
     def __init__(self, definition: Definition) -> None:
         self.endpoint = Endpoint(definition)
         self._tool = definition.config["tool"]
+        self._server_names = definition.config.get("argument_names", {})
 
     def __call__(self, call: Call) -> JSON:
         base = self.endpoint.request("POST", self.endpoint.url.locate(call), query={}, defaults={})
@@ -45,11 +48,13 @@ class McpCall:
             lambda request, on_events: self.endpoint.exchange(call, request, on_events=on_events),
             partial(_report, call),
         )
-        slot = _slot_for(call, base)
+        slot, arguments = _slot_for(call, base), call.arguments
+        if self._server_names:
+            arguments = {self._server_names.get(name, name): value for name, value in arguments.items()}
         try:
-            outcome = self._call(client, slot, call.arguments)
+            outcome = self._call(client, slot, arguments)
         except SessionEnded:
-            outcome = self._call(client, slot, call.arguments)
+            outcome = self._call(client, slot, arguments)
         return result_of(outcome)
 
     def _call(self, client: Client, slot: _Slot, arguments: JSONObject) -> JSONObject:
@@ -77,6 +82,7 @@ class McpKind(EndpointKind):
         "properties": {
             "url": URL_SCHEMA,
             "tool": {"type": "string", "minLength": 1, "maxLength": 500},
+            "argument_names": {"type": "object", "additionalProperties": {"type": "string"}},
             "headers": HEADERS_SCHEMA,
             "read_only": {"type": "boolean"},
             "destructive": {"type": "boolean"},
@@ -87,6 +93,15 @@ class McpKind(EndpointKind):
 
     def prepare(self, definition: Definition) -> Runner:
         return McpCall(definition)
+
+    def check(self, definition: Definition, scope: Scope) -> None:
+        super().check(definition, scope)
+        names = definition.config.get("argument_names", {})
+        sent = Counter(names.get(name, name) for name in definition.parameters)
+        if clash := next((name for name, count in sent.items() if count > 1), None):
+            raise Invalid.field(
+                "config.argument_names", f"sends two parameters as {clash[:100]}. Rename one."
+            )
 
     def hints(self, definition: Definition) -> Hints:
         return Hints(definition.config.get("read_only", False), definition.config.get("destructive", False))
