@@ -50,7 +50,8 @@ def decide_approval(execution_id: str, *, approve: bool, reason: str = "", by: M
         raise NotFound(f"There is no execution with the id {execution_id[:100]}.")
     require_role(by, Role.MEMBER, "decide on a call")
     check_fields({"reason": reason}, DECISION_SCHEMA)
-    if execution.version_id and not may_decide(by, execution):
+    # An unknown tool has no version, and that of a draft is pruned some time after its test.
+    if (execution.version or not execution.ended) and not may_decide(by, execution):
         raise Forbidden(
             f"You cannot decide on this call of {execution.tool_name}. An admin or the tool's author can."
         )

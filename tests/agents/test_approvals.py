@@ -7,6 +7,7 @@ from hive.workspaces.models import AuditEvent
 from tests.support import at_once
 from tests.support.calls import error_code, execution_with, hook, in_background, mcp_call, takes
 from tools.models import Execution
+from tools.testing import make_draft, run_test
 
 SUM = {"a": 2, "b": 3}
 
@@ -169,3 +170,11 @@ def test_mcp_call_that_differs_in_any_way_is_another_call(team, agent, impatient
         impatient_call(team.owner.api.add_key(agent.id)),
     ]
     assert len(set(map(id_of, results))) == len(results)
+
+
+def test_an_old_test_of_a_draft_is_not_waiting_for_a_decision(team, upstream):
+    by = team.member.membership
+    draft = make_draft(hook(upstream, "unsaved"), by=by)
+    execution = run_test(draft, {}, by=by)
+    Execution.objects.filter(pk=execution.pk).update(version_id=2**40)  # As when its draft has been pruned.
+    assert decide(team.member, execution.pk) == 409
