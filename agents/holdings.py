@@ -1,16 +1,17 @@
-"""The agents and keys of a member who is leaving or losing rights."""
+"""The agents, keys and model providers of a member who is leaving or losing rights."""
 
 from collections.abc import Callable
 
 from django.db.models import F, Q, QuerySet
 
-from agents.models import Agent, AgentKey, Assignment
+from agents.models import Agent, AgentKey, Assignment, Provider
 from agents.permissions import is_in_force, may_manage
 from hive.common.errors import Conflict
 from hive.workspaces.holdings import KEPT, Holding, demoted, steward
 from hive.workspaces.members import members_of
 from hive.workspaces.models import ROLE_RANK, Membership
-from tools.models import Visibility
+from tools.grants import may_grant
+from tools.models import Secret, Visibility
 from tools.permissions import may_see, may_use
 
 
@@ -27,6 +28,17 @@ def _assignments(member: Membership) -> QuerySet[Assignment]:
     theirs = Q(agent__owner_id=member.user_id) | Q(attached_by_id=member.user_id)
     rows = Assignment.objects.live().filter(theirs, agent__workspace_id=member.workspace_id)
     return rows.select_related("agent", "tool").defer("agent__system_prompt", "agent__params")
+
+
+def _providers(member: Membership | None) -> set[Provider]:
+    """Those whose key is sent on this member's authority."""
+    if member is None:
+        return set()
+    secrets = Secret.objects.filter(workspace_id=member.workspace_id).defer("value")
+    granted = [secret.name for secret in secrets if may_grant(member, secret)]
+    return set(
+        Provider.objects.filter(workspace_id=member.workspace_id, saved_by=member.user_id, secret__in=granted)
+    )
 
 
 def _roster(member: Membership, after: Membership | None) -> Callable[[int], Membership | None]:
@@ -67,6 +79,11 @@ def describe(member: Membership, role: str | None, by: Membership) -> list[Holdi
             _labels([key for key in keys if key.pk in kept]),
             f"These keep working, with at most the role {role}.",
         ),
+        Holding(
+            "model providers that they set up",
+            sorted(provider.name for provider in _providers(member) - _providers(after)),
+            "Chats with these fail until an admin saves the provider again.",
+        ),
     ]
 
 
@@ -74,6 +91,8 @@ def transfer(member: Membership, heir: Membership, by: Membership) -> None:
     """What worked goes on working, and no agent or key gains a tool."""
     keys = _working_keys(member)
     _transfer_assignments(member, heir, by)
+    providers = Provider.objects.filter(pk__in=[provider.pk for provider in _providers(member)])
+    providers.update(saved_by_id=steward(heir, by).user_id)
     _agents(member).update(owner_id=heir.user_id, revision=F("revision") + 1)
     for key in keys:
         was_theirs = key.agent.owner_id == member.user_id

@@ -97,13 +97,3 @@ def grant_secret(tool: Tool, version: ToolVersion, secret_name: str, *, by: Memb
             )
         note = f"{secret_name}, for {', '.join(hosts) or f'the code of version {version.number}'}"
         audit(by, "secret.granted", tool.name, note, private_to=private_to(tool))
-
-
-def tools_by_secret(by: Membership) -> dict[str, list[str]]:
-    """For each secret that is named, set or not, the tools that the member can see whose newest version uses it."""
-    newest = Tool.objects.visible_to(by).values("current")
-    rows = Grant.objects.filter(version__in=newest).values_list("secret_name", "version__name").distinct()
-    found: dict[str, list[str]] = {}
-    for secret, tool in sorted(rows):
-        found.setdefault(secret, []).append(tool)
-    return found

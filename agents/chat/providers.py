@@ -3,6 +3,7 @@
 import re
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from agents.models import Agent, Provider, ProviderKind
 from hive.common.errors import Conflict, Invalid, NotFound
@@ -13,6 +14,7 @@ from hive.workspaces.models import Membership, Role
 from tools.definitions import check_name
 from tools.errors import CallError
 from tools.outbound.urls import parse_url
+from tools.secret_users import SecretUser
 
 ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
 FAMILIES = {"openai": re.compile(r"(chat)?gpt-|o\d|ft:"), "anthropic": re.compile(r"claude-")}
@@ -32,6 +34,13 @@ PROVIDER_SCHEMA = object_schema(
 
 def providers_of(workspace_id: int) -> QuerySet[Provider]:
     return Provider.objects.filter(workspace_id=workspace_id).order_by("pk")
+
+
+def secret_users(by: Membership) -> list[tuple[str, SecretUser]]:
+    keyed = providers_of(by.workspace_id).exclude(secret="")
+    return [
+        (each.secret, SecretUser(f"{each.name} (model provider)", reverse("provider_list"))) for each in keyed
+    ]
 
 
 def find_provider(name: str, by: Membership) -> Provider:

@@ -5,20 +5,20 @@ from hive.common.api import Paging, documented, json_body, json_response, list_s
 from hive.common.jsontext import JSONObject, timestamp
 from hive.workspaces.api_auth import ApiRequest
 from tools import secrets
-from tools.grants import tools_by_secret
 from tools.models import Secret, Variable
+from tools.secret_users import SecretUser, users_by_secret
 
 router = Router(tags=["Secrets and variables"])
 OBJECT = {"type": "object"}
 
 
-def _present_secret(secret: Secret, users: dict[str, list[str]]) -> JSONObject:
+def _present_secret(secret: Secret, users: dict[str, list[SecretUser]]) -> JSONObject:
     return {
         "name": secret.name,
         "hosts": secret.hosts,
         "shared": secret.shared,
         "owner": secret.owner.email,
-        "used_by": users.get(secret.name, []),
+        "used_by": [user.name for user in users.get(secret.name, [])],
         "updated_at": timestamp(secret.updated_at),
     }
 
@@ -33,7 +33,7 @@ def list_secrets(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     rows = (
         Secret.objects.filter(workspace_id=request.auth.workspace_id).select_related("owner").defer("value")
     )
-    users = tools_by_secret(request.auth)
+    users = users_by_secret(request.auth)
     return paged(rows, paging, lambda secret: _present_secret(secret, users))
 
 
@@ -41,7 +41,7 @@ def list_secrets(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
 def set_secret(request: ApiRequest, name: str) -> HttpResponse:
     """201 for a new secret, and 200 for a change. Fields that are left out stay as they are."""
     secret, created = secrets.set_secret(name, json_body(request), by=request.auth)
-    return json_response(_present_secret(secret, tools_by_secret(request.auth)), 201 if created else 200)
+    return json_response(_present_secret(secret, users_by_secret(request.auth)), 201 if created else 200)
 
 
 @router.delete("/secrets/{name}", **documented(status=204))

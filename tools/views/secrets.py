@@ -15,8 +15,8 @@ from hive.common.validation import storable
 from hive.workspaces.models import Role
 from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view
 from tools import secrets
-from tools.grants import tools_by_secret
 from tools.models import Secret, Variable
+from tools.secret_users import users_by_secret
 from tools.widgets import PLAIN_TYPING
 from tools.wizard.fields import mono_input
 
@@ -47,7 +47,7 @@ class SecretForm(forms.Form):
 
 @member_view
 def secret_list(request: MemberRequest) -> HttpResponse:
-    users = tools_by_secret(request.member)
+    users = users_by_secret(request.member)
     stored = (
         Secret.objects.filter(workspace_id=request.member.workspace_id).select_related("owner").defer("value")
     )

@@ -2,6 +2,7 @@ import pytest
 
 from agents.chat.providers import NoModel, choose_model
 from agents.models import Agent
+from tools.builtins.search_settings import choose_search
 from tools.models import Secret
 
 LOCAL = {"kind": "openai-compatible", "base_url": "http://127.0.0.1:1/v1"}
@@ -71,3 +72,28 @@ def test_pasted_key_becomes_a_secret_and_replaces_no_other(team):
         ("OPEN_AI_API_KEY", "sk-pasted-key")
     ]
     assert len(team.owner.api.ok("GET", "/providers")["items"]) == 1
+
+
+def test_providers_and_web_search_are_listed_as_users_of_their_secrets(team):
+    choose_search("brave", key="brave-key-value", by=team.owner.membership)
+    team.set_secret("MODEL_KEY", "model-key-value")
+    team.admin.api.ok("PUT", "/providers/local", LOCAL | {"secret": "MODEL_KEY"})
+    assert {item["name"]: item["used_by"] for item in team.viewer.api.ok("GET", "/secrets")["items"]} == {
+        "BRAVE_API_KEY": ["web_search"],
+        "MODEL_KEY": ["local (model provider)"],
+    }
+    page = team.owner.pages.get("/settings/secrets").text
+    assert 'href="/tools/t/web_search">web_search<' in page
+    assert "until it is set again: local (model provider)." in page
+
+
+def test_a_provider_goes_on_working_when_what_its_admin_held_is_transferred(team, model):
+    team.set_secret("MODEL_KEY", "model-key-value")
+    [provider] = team.owner.api.ok("GET", "/providers")["items"]
+    team.admin.api.ok("PUT", f"/providers/{provider['name']}", provider | {"secret": "MODEL_KEY"})
+    admin = f"/members/{team.admin.membership.pk}"
+    held = {item["kind"]: item["names"] for item in team.owner.api.ok("GET", f"{admin}/holdings")["items"]}
+    assert held["model providers that they set up"] == [provider["name"]]
+    team.owner.api.ok("DELETE", f"{admin}?transfer_to={team.member.membership.pk}")
+    model.will("Hello.")
+    assert team.add_agent().api.ok("POST", "/agent/messages", {"message": "Hi"})["error"] is None
