@@ -5,7 +5,7 @@ import logging
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.operation import PathView
 
@@ -34,7 +34,9 @@ ROUTERS = [
     "hive.workspaces.api.router",
 ]
 
-api = NinjaAPI(title="Hive", version=__version__, urls_namespace="api", auth=MemberToken())
+# A deep link sits inside a button, where a screen reader cannot reach it.
+reference = Swagger(settings={"deepLinking": False})
+api = NinjaAPI(title="Hive", version=__version__, urls_namespace="api", auth=MemberToken(), docs=reference)
 for router in ROUTERS:
     api.add_router("", router)
 
