@@ -14,7 +14,7 @@ class JSONTextField(models.Field):
         return "TextField"
 
     def from_db_value(self, value: str | None, *_: Any) -> Any:
-        return None if value is None else jsontext.loads(value)
+        return None if value is None else jsontext.loads_own(value)
 
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else jsontext.dumps(value)

@@ -1,5 +1,6 @@
 """JSON as Hive reads and writes it: exact integers, kept key order, and no NaN."""
 
+import gc
 import json
 import math
 from datetime import UTC, datetime
@@ -7,6 +8,7 @@ from typing import Any, TypeAlias
 
 JSON: TypeAlias = Any
 JSONObject: TypeAlias = dict[str, Any]
+_CONTAINERS = (dict, list)
 
 
 def _finite(text: str) -> float:
@@ -18,6 +20,8 @@ def _finite(text: str) -> float:
 
 _decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+# For text that `dumps` wrote. It skips the check of each number, which would double the time.
+loads_own = json.JSONDecoder().decode
 
 
 def loads(text: str | bytes) -> JSON:
@@ -46,12 +50,11 @@ def same(one: JSON, other: JSON) -> bool:
 def deeper_than(value: JSON, limit: int) -> bool:
     level = [value]
     for _ in range(limit + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
+        if not (containers := [item for item in level if isinstance(item, _CONTAINERS)]):
             return False
-        level = [
-            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
-        ]
+        level = gc.get_referents(
+            *containers
+        )  # The items of each list and the values of each dict, gathered in C.
     return True
 
 

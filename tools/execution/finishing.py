@@ -18,17 +18,18 @@ logger = logging.getLogger("hive.calls")
 MAX_RESULT_IN_NOTICE = (
     16_384  # Every web process hears every notice, so larger results are read from the row.
 )
-IN_NOTICE = [name for name in store.OUTCOME if name not in ("id", "finished_at", "detail")]
+IN_NOTICE = [name for name in (*store.OUTCOME, "result") if name not in ("id", "finished_at", "detail")]
 
 
-def finish(execution: Execution, redactor: Redactor) -> None:
+def finish(execution: Execution, redactor: Redactor, result_text: str | None = None) -> None:
+    """`result_text` is the result as JSON, which a large one should be turned into only once."""
     execution.finished_at = now = timezone.now()
     sent = {"arguments": execution.arguments, "context": execution.context}
     redacted = redactor.value(sent)
     notice = notices.LOOK
     if redacted is sent and execution.result_size <= MAX_RESULT_IN_NOTICE and execution.logged:
         notice = {"outcome": {name: getattr(execution, name) for name in IN_NOTICE}, "at": now.isoformat()}
-    entry = (execution.id, store.outcome_of(execution), notice)
+    entry = (execution.id, store.outcome_of(execution, result_text), notice)
     # The call has happened, so its outcome is worth holding on to while the database is away.
     while True:
         try:

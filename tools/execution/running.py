@@ -60,10 +60,10 @@ class Run:
         execution, redactor = self._execution, self._redactor
         cancellations = notices.listener(notices.CANCELLATIONS)
         cancellations.add(self.id, self._cancel)
-        started, error = time.perf_counter(), None
+        started, error, result_text = time.perf_counter(), None, None
         try:
             admission.check_tool(self._target.tool, self.caller)  # It may have been switched off since.
-            self._set_result(self._target.compiled.runner(self))
+            result_text = self._set_result(self._target.compiled.runner(self))
         except CallError as failure:
             error = failure
         except Exception:
@@ -81,13 +81,14 @@ class Run:
         outcomes.set_detail(execution, self.detail, redactor)
         if error:
             outcomes.set_error(execution, error, redactor)
-        finish(execution, redactor)
+        finish(execution, redactor, result_text)
         return execution
 
     def _cancel(self, _: JSONObject) -> None:
         self.deadline.cancel()
 
-    def _set_result(self, result: JSON) -> None:
+    def _set_result(self, result: JSON) -> str:
+        """Returns it as JSON."""
         if jsontext.deeper_than(result, MAX_NESTING):
             raise CallError(
                 "too_large", f"The tool ran, but its result is nested more than {MAX_NESTING} deep."
@@ -106,11 +107,9 @@ class Run:
             self.detail["rejected_result"] = text
             message = f"The action did run, but its result does not match the output schema. {join_problems(problems)}"
             raise CallError("invalid_output", message)
-        self._execution.status, self._execution.result, self._execution.result_size = (
-            Status.SUCCESS,
-            redacted,
-            size,
-        )
+        self._execution.status = Status.SUCCESS
+        self._execution.result, self._execution.result_size = redacted, size
+        return text
 
     def secret(self, use: SecretUse, host: str | Callable[[str], str] = "") -> str:
         value = self._vault.reveal(use, host, self._target.givers.get(use, []))

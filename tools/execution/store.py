@@ -19,7 +19,7 @@ TABLE = Execution._meta.db_table
 ALL = tuple(field.attname for field in Execution._meta.concrete_fields)
 OUTCOME = (
     *("id", "status", "finished_at", "latency_ms", "wait_ms", "result_size", "repeat_key"),
-    *("error_code", "error_reason", "error_fields", "error_message", "metadata", "detail", "result"),
+    *("error_code", "error_reason", "error_fields", "error_message", "metadata", "detail"),
 )
 
 
@@ -39,7 +39,7 @@ def read_moment(value: datetime | str) -> datetime:
 @cache
 def _converter(names: tuple[str, ...], encode: bool) -> Callable[[Sequence[Any]], list[Any]]:
     steps: list[tuple[int, Callable[[Any], Any]]] = [
-        *((at, jsontext.dumps if encode else jsontext.loads) for at in _columns_of(JSONTextField, names)),
+        *((at, jsontext.dumps if encode else jsontext.loads_own) for at in _columns_of(JSONTextField, names)),
         *((at, moment if encode else read_moment) for at in _columns_of(models.DateTimeField, names)),
     ]
 
@@ -60,8 +60,8 @@ def row_of(execution: Execution) -> list[Any]:
     return _converter(ALL, True)(_all_values(execution))
 
 
-def outcome_of(execution: Execution) -> list[Any]:
-    return _converter(OUTCOME, True)(_outcome_values(execution))
+def outcome_of(execution: Execution, result_text: str | None) -> list[Any]:
+    return [*_converter(OUTCOME, True)(_outcome_values(execution)), result_text]
 
 
 def _execution(row: Sequence[Any]) -> Execution:
@@ -95,7 +95,7 @@ _SET_OUTCOME = ", ".join(
     f"{name} = CAST(v.column{at + 1} AS integer)"
     if at in _columns_of(models.IntegerField, OUTCOME)
     else f"{name} = v.column{at + 1}"
-    for at, name in enumerate(OUTCOME)
+    for at, name in enumerate([*OUTCOME, "result"])
     if name != "id"
 )
 
