@@ -108,7 +108,7 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 
-HIVE_REDIS_SOCKET = None if env.str("REDIS_URL", "") else data_folder.redis_socket(HIVE_DATA_DIR)
+HIVE_REDIS_SOCKET: Any = None if env.str("REDIS_URL", "") else data_folder.redis_socket(HIVE_DATA_DIR)
 REDIS_URL = env.str("REDIS_URL", "") or f"unix://{quote(str(HIVE_REDIS_SOCKET))}"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
 

@@ -30,5 +30,5 @@ class EncryptedField(models.TextField):
     def from_db_value(self, value: str | None, *_: Any) -> str | None:
         return value and decrypt(value)
 
-    def get_prep_value(self, value: str | None) -> str | None:
+    def get_prep_value(self, value: Any) -> str | None:
         return value and encrypt(value)

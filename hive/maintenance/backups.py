@@ -55,7 +55,7 @@ def write_backup(path: Path) -> int:
                 file=out,
             )
             for table, model in _tables(applied).items():
-                columns = [field.column for field in model._meta.concrete_fields]
+                columns = [str(field.column) for field in model._meta.concrete_fields]
                 print(json.dumps({"table": table, "columns": columns}), file=out)
                 convert = _converter(model, columns, WRITE)
                 with connection.chunked_cursor() as cursor:

@@ -32,10 +32,11 @@ def publish(notices: list[tuple[str, JSONObject]], channel: str = CHANGES) -> No
 def publish_progress(execution_id: str, progress: JSONObject) -> None:
     key = f"hive:progress:{execution_id}"
     with suppress(RedisError), redis_client().pipeline(transaction=False) as pipeline:
-        pipeline.rpush(key, jsontext.dumps(progress)).ltrim(key, -KEPT_PROGRESS, -1).expire(
-            key, PROGRESS_SECONDS
-        )
-        pipeline.publish(CHANGES, jsontext.dumps([(execution_id, {"progress": progress})])).execute()
+        pipeline.rpush(key, jsontext.dumps(progress))
+        pipeline.ltrim(key, -KEPT_PROGRESS, -1)
+        pipeline.expire(key, PROGRESS_SECONDS)
+        pipeline.publish(CHANGES, jsontext.dumps([(execution_id, {"progress": progress})]))
+        pipeline.execute()
 
 
 def progress_so_far(execution_id: str, last: int = KEPT_PROGRESS) -> list[JSONObject]:

@@ -65,7 +65,7 @@ def outcome_of(execution: Execution, result_text: str | None) -> list[Any]:
 
 
 def _execution(row: Sequence[Any]) -> Execution:
-    return Execution(*_converter(ALL, False)(row))
+    return Execution(*_converter(ALL, False)(row))  # type: ignore[misc] # The stubs take the list for the id.
 
 
 def _values(rows: list[list[Any]]) -> tuple[str, list[Any]]:

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from hive.common.fields import JSONTextField
+from hive.common.jsontext import JSON
 from hive.workspaces.models import Membership, Workspace
 from tools.models.tools import Tool
 
@@ -75,10 +76,10 @@ class Execution(models.Model):
     error_reason = models.CharField(max_length=80, blank=True)  # A label without ids or numbers.
     error_fields = JSONTextField(null=True)  # For invalid arguments: what is wrong, by parameter.
     error_message = models.TextField(blank=True)
-    caller = JSONTextField(null=True)  # The frozen Caller, until the call ends.
+    caller: JSON = JSONTextField(null=True)  # The frozen Caller, until the call ends.
     context = JSONTextField(null=True)
     metadata = JSONTextField(null=True)
-    arguments = JSONTextField(null=True)
+    arguments: JSON = JSONTextField(null=True)
     detail = JSONTextField(null=True)  # For operators alone: see tools.kinds.base.Call.detail.
     result = JSONTextField(null=True)
 
