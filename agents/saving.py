@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Prefetch, QuerySet
-
 from agents.models import Agent, Assignment
 from agents.permissions import find_agent, require_manage
 from hive.common.errors import Conflict, Forbidden, Invalid
 from hive.common.ids import new_id
-from hive.common.jsontext import JSONObject, same, timestamp
+from hive.common.jsontext import JSONObject, same
 from hive.common.validation import check_fields, check_size, object_schema, text_schema
 from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
 from tools.limits import MAX_STATE_BYTES
 from tools.models import File, Tool, ToolVersion, Visibility
-from tools.permissions import may_see, require_use
+from tools.permissions import require_use
 from tools.staging import Stage
 
 _CAP = {"type": ["integer", "null"], "minimum": 1, "maximum": 1_000_000}
@@ -187,45 +185,3 @@ def delete_agent(agent: Agent, *, by: Membership) -> None:
 def pinned_versions(workspace_id: int) -> Iterable[int]:
     pins = Assignment.objects.live().filter(agent__workspace_id=workspace_id, pinned__isnull=False)
     return pins.values_list("pinned", flat=True).distinct()
-
-
-def presentable(agents: QuerySet[Agent]) -> QuerySet[Agent]:
-    """With all that `present_agent` reads."""
-    assignments = (
-        Assignment.objects.live()
-        .select_related("tool__current", "pinned")
-        .only(
-            "agent",
-            "max_calls_per_conversation",
-            "tool__name",
-            "tool__visibility",
-            "tool__author",
-            "tool__current__number",
-            "pinned__number",
-        )
-        .order_by("tool__name")
-    )
-    return agents.select_related("owner").prefetch_related(
-        Prefetch("assignments", assignments), Prefetch("files", File.objects.only("name").order_by("name"))
-    )
-
-
-def present_agent(agent: Agent, by: Membership) -> JSONObject:
-    return {
-        "id": agent.id,
-        **{key: getattr(agent, key) for key in SETTINGS},
-        "files": [file.name for file in agent.files.all()],
-        "tools": [
-            {
-                "tool_id": item.tool.name,
-                "version": item.version.number,
-                "follow": item.pinned_id is None,
-                "max_calls_per_conversation": item.max_calls_per_conversation,
-            }
-            for item in agent.assignments.all()
-            if may_see(by, item.tool)
-        ],
-        "owner": agent.owner.email,
-        "revision": agent.revision,
-        "created_at": timestamp(agent.created_at),
-    }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
+from tools.names import NAME
 from tools.schemas.publishing import portable
 from tools.schemas.walking import BRANCHES, alternatives, subschemas
 
@@ -18,7 +19,6 @@ FILLER = re.compile(
     r"\b(?:an?|and|api|calls?|data|do|does|for|function|gets?|helper|info|information|it|of|returns?|some|stuff"
     r"|test|the|things?|this|to|tool|used?|useful)\b"
 )
-SAFE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 # What OpenAI documents for strict mode.
 STRICT_KEYWORDS = ("allOf", "not", "if", "dependentRequired", "dependentSchemas")
 STRICT_DEPTH, STRICT_ENUM_VALUES = 10, 1000
@@ -73,7 +73,7 @@ def _on_parameters(schema: JSONObject) -> Iterator[str]:
 def _on_providers(schema: JSONObject) -> Iterator[str]:
     if branches := [keyword for keyword in BRANCHES if keyword in schema]:
         yield f"Anthropic and OpenAI refuse {_listed(branches)} at the top of a schema. Move it into a parameter."
-    if unsafe := [name for name in schema.get("properties", {}) if not SAFE_NAME.fullmatch(name)]:
+    if unsafe := [name for name in schema.get("properties", {}) if not NAME.fullmatch(name)]:
         yield f"Gemini may refuse the name {_listed(unsafe)}. Use letters, digits and underscores, with no digit first."
     parts = list(subschemas(schema))
     strict = [keyword for keyword in STRICT_KEYWORDS if any(keyword in part for part in parts)]

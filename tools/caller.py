@@ -26,7 +26,7 @@ class Caller:
     context: JSONObject = field(default_factory=dict)
     conversation_id: str = ""
     message_id: str = ""
-    traceparent: str = ""
+    traceparent: str = ""  # Well formed, or empty.
 
     @classmethod
     def testing(cls, member: Membership, context: JSONObject | None = None) -> "Caller":

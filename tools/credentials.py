@@ -10,8 +10,9 @@ from hive.common.ids import digest, first_free
 from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership
 from tools.kinds.registry import kind_named
+from tools.limits import MIN_SECRET_LENGTH
 from tools.models import Grant, Secret
-from tools.secrets import MIN_SECRET_LENGTH, set_secret
+from tools.secrets import set_secret
 
 _VALUE = r"(?P<value>[\w.~+/=%!@*-]{8,2000}+)"
 _WORDS = r"(?:api[_-]?key|access[_-]?key|subscription-key|secret|token|password|passwd|authorization)"

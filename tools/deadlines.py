@@ -4,12 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from tools.errors import CallError
 
 logger = logging.getLogger("hive.calls")
+Result = TypeVar("Result")
+
 TICK_SECONDS = 0.025
 
 
@@ -50,6 +54,23 @@ class Deadline:
         with self.interrupting(woken.set):
             woken.wait(seconds)
         self.check()
+
+    def waiting_for(self, work: Callable[[], Result], name: str) -> Future[Result]:
+        """Run what cannot be interrupted in a thread of that name. It may not be done when the deadline passes."""
+        outcome: Future[Result] = Future()
+        ended = threading.Event()
+
+        def run() -> None:
+            try:
+                outcome.set_result(work())
+            except Exception as error:
+                outcome.set_exception(error)
+            ended.set()
+
+        threading.Thread(target=run, name=name, daemon=True).start()
+        with self.interrupting(ended.set):
+            ended.wait()
+        return outcome
 
     @contextmanager
     def holding(self, turns: threading.Semaphore, advice: str) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """A tool as the API spells it: reading, checking and writing."""
 
-import re
 from dataclasses import asdict, fields
 
 from hive.common.errors import Invalid
@@ -12,9 +11,9 @@ from tools.kinds.base import Definition, Scope
 from tools.kinds.registry import KINDS, kind_named
 from tools.limits import MAX_CALL_SECONDS, MAX_DEFINITION_BYTES
 from tools.models import Secret, Tool, ToolVersion, Variable, Visibility
+from tools.names import check_name
 from tools.schemas.checking import check_input_schema, check_schema
 
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 VERSIONED = [field.name for field in fields(Definition)]
 POLICY_FIELDS = {
     "enabled": {"type": "boolean"},
@@ -68,13 +67,6 @@ REPLY_FIELDS = {
     "created_at": {"type": "string"},
     "updated_at": {"type": "string"},
 }
-
-
-def check_name(name: str, path: str = "name") -> None:
-    if not NAME.fullmatch(name):
-        raise Invalid.field(
-            path, "must be 1 to 64 letters, digits or underscores, and not start with a digit."
-        )
 
 
 def scope_of(member: Membership) -> Scope:

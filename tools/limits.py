@@ -16,3 +16,4 @@ MAX_CHILD_CALLS = 100
 MAX_CHAIN_DEPTH = 5
 MAX_IMPORT_OPERATIONS = 5000
 APPROVAL_HOURS = 24
+MIN_SECRET_LENGTH = 6  # Redacting anything shorter would blank out ordinary text.

@@ -7,13 +7,13 @@ from django.db.models import QuerySet
 from hive.common import jsontext
 from hive.common.errors import Forbidden, Invalid
 from hive.workspaces.models import Membership
-from tools.cases import run_and_end
 from tools.differences import Line, diff_lines
 from tools.errors import CallError
 from tools.execution.redaction import MARK
 from tools.kinds.registry import kind_named
 from tools.models import Execution, Source, Status, Tool, ToolVersion
 from tools.schemas.arguments import Parameters
+from tools.verdicts import run_and_end
 
 RECENT_CALLS = 100
 SAMPLE_SIZE = 10

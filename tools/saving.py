@@ -12,7 +12,7 @@ from hive.common.jsontext import JSONObject
 from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
-from tools.cases import read_case, run_case
+from tools.cases import read_case
 from tools.chains import callers_of, pin_callees
 from tools.definitions import (
     POLICY_FIELDS,
@@ -25,6 +25,7 @@ from tools.kinds.base import Definition
 from tools.models import Case, Tool, ToolVersion, Visibility
 from tools.permissions import private_to, require_edit
 from tools.staging import Stage
+from tools.verdicts import run_case
 from tools.versions import definition_text, draft_version, is_same
 
 

@@ -7,11 +7,11 @@ from hive.common.jsontext import JSONObject
 from hive.common.validation import check_fields, object_schema, text_schema
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
-from tools.definitions import check_name
 from tools.grants import may_grant
+from tools.limits import MIN_SECRET_LENGTH
 from tools.models import Secret, Variable
+from tools.names import check_name
 
-MIN_SECRET_LENGTH = 6  # Redacting anything shorter would blank out ordinary text.
 SECRET_SCHEMA = object_schema(
     {
         "value": text_schema(16_384),

@@ -7,7 +7,11 @@ from typing import Any, Literal
 from django import forms
 from django.utils.html import format_html_join
 
+from hive.common import jsontext
+from hive.common.jsontext import JSONObject
+
 PLAIN_TYPING = {"spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
+MONO = {"class": "mono", **PLAIN_TYPING}
 
 
 class CodeEditor(forms.Textarea):
@@ -48,3 +52,31 @@ class NamePicker(forms.Widget):
         return list(
             dict.fromkeys(re.findall(r"[^\s,]+", typed if isinstance(typed, str) else " ".join(typed)))
         )
+
+
+def mono_input(placeholder: str = "", **attributes: Any) -> forms.TextInput:
+    return forms.TextInput({**MONO, "placeholder": placeholder, **attributes})
+
+
+def read_json_object(text: str) -> JSONObject:
+    try:
+        value = jsontext.loads(text)
+    except ValueError as error:
+        raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise forms.ValidationError("This must be a JSON object, in braces.")
+    return value
+
+
+class JSONObjectField(forms.Field):
+    """Cleans to an object, or to None when it is left empty."""
+
+    def __init__(self, *, rows: int, placeholder: str = "", **options: Any) -> None:
+        widget = CodeEditor("json", {"rows": rows, "placeholder": placeholder})
+        super().__init__(required=False, widget=widget, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return jsontext.pretty(value) if isinstance(value, dict) else value
+
+    def to_python(self, value: str | None) -> JSONObject | None:
+        return read_json_object(value) if value and value.strip() else None

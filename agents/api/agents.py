@@ -7,6 +7,7 @@ from agents import keys, saving
 from agents.approvals import DECISION_SCHEMA, decide_approval
 from agents.models import Agent, AgentKey
 from agents.permissions import find_agent, require_manage
+from agents.presenting import present_agent, presentable
 from hive.common.api import (
     Paging,
     documented,
@@ -32,14 +33,14 @@ KEY = {
 
 def _agent_response(request: ApiRequest, agent: Agent, status: int = 200) -> HttpResponse:
     return json_response(
-        saving.present_agent(saving.presentable(Agent.objects.all()).get(pk=agent.pk), request.auth), status
+        present_agent(presentable(Agent.objects.all()).get(pk=agent.pk), request.auth), status
     )
 
 
 @router.get("/agents", **documented(returns=list_schema(AGENT)))
 def list_agents(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
-    agents = saving.presentable(Agent.objects.filter(workspace_id=request.auth.workspace_id))
-    return paged(agents, paging, lambda agent: saving.present_agent(agent, request.auth), "id")
+    agents = presentable(Agent.objects.filter(workspace_id=request.auth.workspace_id))
+    return paged(agents, paging, lambda agent: present_agent(agent, request.auth), "id")
 
 
 @router.post("/agents", **documented(saving.AGENT_SCHEMA | {"required": ["name"]}, AGENT, 201))

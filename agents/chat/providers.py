@@ -11,8 +11,8 @@ from hive.common.jsontext import JSONObject
 from hive.common.validation import check_fields, object_schema, text_schema
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
-from tools.definitions import check_name
 from tools.errors import CallError
+from tools.names import check_name
 from tools.outbound.urls import parse_url
 from tools.secret_users import SecretUser
 

@@ -17,7 +17,7 @@ from agents.permissions import find_agent
 from agents.views.forms import MessageForm
 from hive.common.errors import Invalid, NotFound, Problem
 from hive.common.jsontext import JSONObject
-from hive.workspaces.pages import MemberRequest, add_problem, member_view
+from hive.workspaces.pages import MemberRequest, add_problem, member_view, posted
 
 CONVERSATIONS_SHOWN = 20
 TURNS_SHOWN = 15
@@ -40,7 +40,7 @@ def _usage(conversation: Conversation) -> JSONObject:
 def agent_chat(request: MemberRequest, agent_id: str, conversation_id: str = "") -> HttpResponse:
     access = _access(request, agent_id)
     conversation = conversations.find_conversation(access, conversation_id) if conversation_id else None
-    form = MessageForm(request.POST if request.method == "POST" else None, label_suffix="")
+    form = MessageForm(posted(request), label_suffix="")
     if form.is_valid():
         text, given = form.cleaned_data["message"], form.cleaned_data["context"]
         try:

@@ -18,7 +18,7 @@ from agents.views.forms import KeyForm
 from hive.common.errors import Invalid
 from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership
-from hive.workspaces.pages import MemberRequest, add_problem, member_view
+from hive.workspaces.pages import MemberRequest, add_problem, member_view, posted
 from tools.models import Tool
 
 KEY_PLACEHOLDER = "YOUR_AGENT_KEY"
@@ -32,7 +32,7 @@ EXAMPLE_VALUES = {"integer": 1, "number": 1, "boolean": False, "array": [], "obj
 def agent_connect(request: MemberRequest, agent_id: str) -> HttpResponse:
     by = request.member
     agent, token = find_agent(agent_id, by), ""
-    form = KeyForm(request.POST if request.method == "POST" else None, by)
+    form = KeyForm(posted(request), by)
     if form.is_valid():
         try:
             _, token = create_key(agent, form.cleaned_data, by=by)

@@ -9,10 +9,10 @@ from agents.saving import SETTINGS
 from hive.common import jsontext
 from hive.common.ids import digest
 from hive.common.jsontext import JSON, JSONObject
+from hive.workspaces.forms import role_choices
 from hive.workspaces.models import Membership, Role
 from tools.models import File
-from tools.widgets import PLAIN_TYPING
-from tools.wizard.fields import read_json_object
+from tools.widgets import PLAIN_TYPING, read_json_object
 
 
 class ObjectField(forms.CharField):
@@ -147,7 +147,7 @@ class KeyForm(forms.Form):
 
     def __init__(self, data: Any, by: Membership) -> None:
         super().__init__(data, label_suffix="")
-        self.fields["role"].choices = [choice for choice in Role.choices if by.at_least(choice[0])]  # type: ignore[attr-defined]
+        self.fields["role"].choices = role_choices(by)  # type: ignore[attr-defined]
 
 
 class MessageForm(forms.Form):

@@ -16,7 +16,7 @@ from agents.permissions import is_in_force, may_manage
 from hive.common.jsontext import JSONObject
 from hive.workspaces.models import Membership
 from hive.workspaces.snapshots import current_snapshot
-from tools.differences import breaking_changes
+from tools.breaking import breaking_changes
 from tools.models import Tool, Visibility
 from tools.permissions import may_use
 from tools.searching import search_tools

@@ -15,15 +15,10 @@ from hive.common.errors import NotFound
 from hive.workspaces.changes import changing
 from hive.workspaces.pages import MemberRequest, member_view
 from hive.workspaces.snapshots import current_snapshot
-from tools.differences import breaking_changes
+from tools.breaking import breaking_changes
 from tools.models import Tool, ToolVersion, Visibility
 from tools.permissions import find_tool, may_use
-from tools.saving import find_version
-from tools.views.lookups import as_number
-
-
-def _version(tool: Tool, number: str | None) -> ToolVersion:
-    return find_version(tool, as_number(number) if number else None)
+from tools.views.lookups import version_numbered
 
 
 def _assignment(agent: Agent, tool: Tool) -> Assignment:
@@ -46,7 +41,7 @@ def agent_pin(request: MemberRequest, agent_id: str, name: str) -> HttpResponse:
         "agent": agent,
         "tool": tool,
         "item": item,
-        "other": _version(tool, request.GET.get("version") or default),
+        "other": version_numbered(tool, request.GET.get("version") or default),
         "numbers": range(tool.latest.number, 0, -1),
         "may_move": may_manage(by, agent) and may_use(by, tool),
     }
@@ -55,7 +50,7 @@ def agent_pin(request: MemberRequest, agent_id: str, name: str) -> HttpResponse:
 
 def _move_pin(request: MemberRequest, agent: Agent, tool: Tool) -> HttpResponse:
     """It redraws one row, and keeps whatever else is unsaved in the editor."""
-    number = _version(tool, request.POST.get("version")).number
+    number = version_numbered(tool, request.POST.get("version")).number
     _assignment(agent, tool)
     upgrade_agents(tool, [agent], by=request.member, version=number)
     messages.success(request, f"{agent.name} now uses version {number} of {tool.name}.")
@@ -79,7 +74,9 @@ def _move_pin(request: MemberRequest, agent: Agent, tool: Tool) -> HttpResponse:
 def tool_agents(request: MemberRequest, name: str) -> HttpResponse:
     by = request.member
     tool = find_tool(name, by)
-    chosen = _version(tool, (request.POST if request.method == "POST" else request.GET).get("version"))
+    chosen = version_numbered(
+        tool, (request.POST if request.method == "POST" else request.GET).get("version")
+    )
     if request.method == "POST":
         return _move_pins(request, tool, chosen)
     items, member, usable = (

@@ -19,9 +19,9 @@ from hive.common.api import json_response
 from hive.workspaces.models import Membership, Role
 from hive.workspaces.pages import MemberRequest, member_view
 from hive.workspaces.snapshots import current_snapshot
+from tools.advice import CHARACTERS_A_TOKEN
 
 DEFINITIONS_SHOWN = 25
-CHARACTERS_A_TOKEN = 4  # The usual rule of thumb for English and JSON.
 FORMAT_LABELS = {
     "openai": "OpenAI",
     "openai-responses": "OpenAI Responses",

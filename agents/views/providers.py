@@ -14,7 +14,7 @@ from hive.common.errors import Invalid, Problem
 from hive.common.jsontext import JSONObject
 from hive.workspaces.changes import changing
 from hive.workspaces.models import Membership, Role
-from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, next_url
+from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, next_url, posted
 from tools.models import Secret
 from tools.secrets import set_secret
 
@@ -56,7 +56,7 @@ def provider_edit(request: MemberRequest, name: str = "") -> HttpResponse:
         preset = request.GET.get("preset", "")
         _, kind, address = PRESETS.get(preset, PRESETS[""])
         initial = {"name": preset if preset in PRESETS else "", "kind": kind, "base_url": address}
-    form = ProviderForm(request.POST if request.method == "POST" else None, initial=initial, label_suffix="")
+    form = ProviderForm(posted(request), initial=initial, label_suffix="")
     form.fields["name"].disabled = provider is not None
     if form.is_valid():
         try:

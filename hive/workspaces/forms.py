@@ -53,10 +53,14 @@ class HostForm(forms.Form):
     )
 
 
+def role_choices(by: Membership) -> list[tuple[str, str]]:
+    return [(role, role.title()) for role in roles_given_by(by)]
+
+
 class InvitationForm(forms.Form):
     email = forms.EmailField(widget=forms.EmailInput({"placeholder": "teammate@example.com"}))
     role = forms.ChoiceField(initial=Role.MEMBER)
 
     def __init__(self, data: Any, *, by: Membership) -> None:
         super().__init__(data)
-        self.fields["role"].choices = [(role, role.title()) for role in roles_given_by(by)]  # type: ignore[attr-defined]
+        self.fields["role"].choices = role_choices(by)  # type: ignore[attr-defined]

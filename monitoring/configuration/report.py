@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import F
-
 from agents.models import Assignment
 from hive.common.jsontext import JSONObject, same
 from hive.workspaces.models import Membership
@@ -97,9 +95,7 @@ def _items(export: Export) -> dict[tuple[str, object], tuple[str, JSONObject]]:
 
 def waiting_agents(created: list[ToolVersion]) -> list[str]:
     changed = {version.tool_id for version in created if version.number > 1}
-    behind = Assignment.objects.filter(tool__in=changed, pinned__isnull=False).exclude(
-        pinned=F("tool__current")
-    )
+    behind = Assignment.objects.filter(tool__in=changed).outdated()
     rows = behind.order_by("agent", "tool").values_list("agent__name", "tool__name", "pinned__number")
     return [
         f"The agent {agent} is on version {number} of {tool}, which is not the newest."

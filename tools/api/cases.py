@@ -5,7 +5,7 @@ from hive.common.api import Paging, documented, json_body, json_response, list_s
 from hive.common.jsontext import JSONObject
 from hive.common.validation import object_schema
 from hive.workspaces.api_auth import ApiRequest
-from tools import cases
+from tools import cases, verdicts
 from tools.api.tools import VERSION
 from tools.models import Case
 from tools.permissions import find_tool, require_use
@@ -42,10 +42,8 @@ def run_cases(request: ApiRequest, name: str) -> HttpResponse:
     """Runs every case, in order, on the newest version or the one named."""
     tool, body = find_tool(name, request.auth), json_body(request, RUN_SCHEMA)
     require_use(request.auth, tool)
-    verdicts = list(cases.run_cases(tool, find_version(tool, body.get("version")), by=request.auth))
-    return json_response(
-        {"passed": all(each.passed for each in verdicts), "items": list(map(vars, verdicts))}
-    )
+    ran = list(verdicts.run_cases(tool, find_version(tool, body.get("version")), by=request.auth))
+    return json_response({"passed": all(each.passed for each in ran), "items": list(map(vars, ran))})
 
 
 @router.patch("/tools/{name}/cases/{case_id}", **documented(CHANGE, CASE))

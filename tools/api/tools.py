@@ -126,14 +126,14 @@ def _present_private(tool: Tool) -> JSONObject:
 def list_private_tools(request: ApiRequest, paging: Query[Paging]) -> HttpResponse:
     """For admins: that other people's private tools exist, and whose they are."""
     require_role(request.auth, Role.ADMIN, "list other people's private tools")
-    tools = Tool.objects.hidden_from(request.auth).filter(deleted_at=None).select_related("author")
+    tools = Tool.objects.others_private(request.auth).select_related("author")
     return paged(tools, paging, _present_private)
 
 
 @router.post("/private-tools/{name}/disable", **documented(status=204))
 def disable_private_tool(request: ApiRequest, name: str) -> HttpResponse:
     require_role(request.auth, Role.ADMIN, "disable another person's private tool")
-    tool = Tool.objects.hidden_from(request.auth).filter(deleted_at=None, name=name).first()
+    tool = Tool.objects.others_private(request.auth).filter(name=name).first()
     if tool is None:
         raise NotFound(f"Nobody else has a private tool named {name[:100]}.")
     saving.set_enabled(tool, False, by=request.auth)

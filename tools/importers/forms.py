@@ -6,8 +6,8 @@ from hive.common.errors import TooLarge
 from hive.common.jsontext import JSONObject
 from tools.importers.documents import as_source
 from tools.importers.found import Source
-from tools.kinds.http.forms import CODE_ATTRIBUTES, code_input
 from tools.limits import MAX_UPLOAD_BYTES, MB
+from tools.widgets import MONO, mono_input
 
 EXAMPLES = """https://api.example.com/openapi.json
 
@@ -21,7 +21,7 @@ class SourceForm(forms.Form):
         label="Paste it, or give its URL",
         required=False,
         strip=False,
-        widget=forms.Textarea({**CODE_ATTRIBUTES, "rows": 9, "placeholder": EXAMPLES}),
+        widget=forms.Textarea({**MONO, "rows": 9, "placeholder": EXAMPLES}),
     )
     file = forms.FileField(
         label="Or choose a file",
@@ -33,7 +33,7 @@ class SourceForm(forms.Form):
         required=False,
         max_length=2000,
         help_text="Replaces the server that a document or command names. It may be a variable, as in {{vars.api}}.",
-        widget=code_input("https://api.example.com/v1"),
+        widget=mono_input("https://api.example.com/v1"),
     )
     token = forms.CharField(
         required=False,

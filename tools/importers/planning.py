@@ -7,8 +7,9 @@ from hive.common.ids import digest
 from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from hive.workspaces.models import Membership
+from tools.breaking import breaking_changes
 from tools.definitions import POLICY_FIELDS, read_tool, standard_spelling, tool_fields
-from tools.differences import Change, breaking_changes, differences
+from tools.differences import Change, differences
 from tools.importers.found import Candidate, Found
 from tools.importers.names import free_name
 from tools.kinds.base import Scope

@@ -12,13 +12,13 @@ from hive.workspaces.models import Membership
 from tools.kinds.base import Call, Definition, Kind, KindForm, Runner, Scope, SecretUse
 from tools.limits import MAX_CHILD_CALLS
 from tools.models import Tool
+from tools.names import NAME
 from tools.sandbox.failures import Thrown
 from tools.sandbox.host import Host, Permissions
 from tools.sandbox.language import language_named
 from tools.widgets import NamePicker
 
 MAX_CODE_CHARACTERS = 200_000
-NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}")
 STRING_LITERAL = re.compile(
     r"""(?P<prefix>\b[fr]|)(?P<quote>\"{3}|'{3}|["'`])(?P<text>(?:\\.|(?!(?P=quote))[^\\\n])*+)(?P=quote)"""
 )

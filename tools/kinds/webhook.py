@@ -8,10 +8,11 @@ from tools.errors import CallError
 from tools.kinds.base import Call, Definition, Runner
 from tools.kinds.http.auth import secret_placeholder
 from tools.kinds.http.endpoint import Endpoint
-from tools.kinds.http.forms import EndpointForm, code_input, secret_field
+from tools.kinds.http.forms import EndpointForm, secret_field
 from tools.kinds.http.kind import HEADERS_SCHEMA, URL_SCHEMA, EndpointKind, describe_url
 from tools.kinds.http.replies import result_of, upstream_error
 from tools.outbound.signing import signature_headers
+from tools.widgets import mono_input
 
 
 class Webhook:
@@ -50,7 +51,7 @@ class WebhookForm(EndpointForm):
     url = forms.CharField(
         label="URL",
         help_text="Hive posts the arguments here as JSON, and the reply is the result.",
-        widget=code_input("https://internal.example.com/hooks/lifetime-value"),
+        widget=mono_input("https://internal.example.com/hooks/lifetime-value"),
     )
     signing_secret = secret_field(
         "Signing secret",

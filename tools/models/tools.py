@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from hive.common.fields import JSONTextField
+from hive.common.jsontext import JSON
 from hive.workspaces.models import Membership, User, Workspace
 from tools.kinds.base import Definition
 
@@ -29,6 +30,9 @@ class ToolQuerySet(models.QuerySet["Tool"]):
         private = self.filter(workspace_id=member.workspace_id, visibility=Visibility.PRIVATE)
         return private.exclude(author_id=member.user_id)
 
+    def others_private(self, member: Membership) -> "ToolQuerySet":
+        return self.hidden_from(member).filter(deleted_at=None)
+
 
 class Tool(models.Model):
     """A name and the rules that bind every version at once."""
@@ -44,7 +48,7 @@ class Tool(models.Model):
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.WORKSPACE)
     requires_approval = models.BooleanField(default=False)
     require_passing_cases = models.BooleanField(default=False)
-    rate_limit = JSONTextField(null=True)
+    rate_limit: JSON = JSONTextField(null=True)
     access = JSONTextField(null=True)
     namespace = models.CharField(max_length=64, default="global")
     tags = JSONTextField(default=list)

@@ -6,7 +6,6 @@ import ssl
 import threading
 import time
 from collections import deque
-from concurrent.futures import Future
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
@@ -127,19 +126,7 @@ def checked_addresses(origin: Origin, network: AddressPolicy, deadline: Deadline
     """A name is looked up in a thread of its own, because nothing can interrupt the resolver."""
     with suppress(ValueError):
         return network.choose(origin.host, origin.port, [str(ip_address(origin.host))])
-    found: Future[list[str]] = Future()
-    ended = threading.Event()
-
-    def look_up() -> None:
-        try:
-            found.set_result(network.resolve(origin.host, origin.port))
-        except Exception as error:
-            found.set_exception(error)
-        ended.set()
-
-    threading.Thread(target=look_up, name="resolver", daemon=True).start()
-    with deadline.interrupting(ended.set):
-        ended.wait()
+    found = deadline.waiting_for(lambda: network.resolve(origin.host, origin.port), "resolver")
     deadline.check()
     return found.result()
 

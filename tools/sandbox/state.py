@@ -100,7 +100,6 @@ class ConversationState:
 
 
 def _differs(before: JSONObject, after: JSONObject, key: str) -> bool:
-    """Compared as JSON, because Python holds True equal to 1."""
     if key in before and key in after:
-        return jsontext.dumps(before[key]) != jsontext.dumps(after[key])
+        return not jsontext.same(before[key], after[key])
     return key in before or key in after

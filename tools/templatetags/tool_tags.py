@@ -11,6 +11,7 @@ from hive.common.jsontext import JSON
 from hive.templatetags.ui import code_block, json_block
 from hive.workspaces.models import Membership
 from tools import differences, permissions
+from tools.breaking import breaking_changes
 from tools.grants import may_grant, unmet_needs
 from tools.kinds.base import Hints
 from tools.kinds.registry import kind_named
@@ -42,7 +43,7 @@ register.filter("may_edit", permissions.may_edit)
 register.filter("may_use", permissions.may_use)
 register.filter("may_grant", may_grant)
 register.simple_tag(differences.differences, name="changes_between")
-register.simple_tag(differences.breaking_changes)
+register.simple_tag(breaking_changes)
 register.simple_tag(unmet_needs)
 
 

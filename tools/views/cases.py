@@ -11,13 +11,13 @@ from hive.common.errors import Conflict, Invalid, NotFound
 from hive.common.jsontext import JSONObject
 from hive.common.validation import storable
 from hive.workspaces.models import Role
-from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view
+from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, posted
 from tools import cases
 from tools.models import Draft, Execution, Tool
 from tools.permissions import find_tool, require_edit
+from tools.verdicts import run_case
 from tools.views.lookups import as_number
-from tools.widgets import PLAIN_TYPING
-from tools.wizard.fields import JSONObjectField
+from tools.widgets import PLAIN_TYPING, JSONObjectField
 
 
 class CaseForm(forms.Form):
@@ -74,7 +74,7 @@ def tool_cases(request: MemberRequest, name: str) -> HttpResponse:
         listed.filter(pk__gt=as_number(request.POST.get("after", ""))).values_list("pk", flat=True)
     )
     if waiting:
-        cases.run_case(cases.find_case(tool, waiting[0]), tool.latest, by=request.member)
+        run_case(cases.find_case(tool, waiting[0]), tool.latest, by=request.member)
     context = {
         "tool": tool,
         "cases": listed,
@@ -94,7 +94,7 @@ def case_edit(request: MemberRequest, name: str, case_id: int | None = None) -> 
     case = None if case_id is None else cases.find_case(tool, case_id)
     blank = cases.DEFAULTS | {"arguments": dict.fromkeys(tool.latest.input_schema.get("required", ()), "")}
     initial = CaseForm.initial_for(cases.case_fields(case) if case else blank)
-    form = CaseForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = CaseForm(posted(request), initial=initial)
     if form.is_valid():
         try:
             cases.save_case(tool, form.case_fields(), by=request.member, case=case)

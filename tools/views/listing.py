@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Case, Count, QuerySet, When
+from django.db.models import Case, Count, When
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -76,18 +76,14 @@ def tool_list(request: MemberRequest) -> HttpResponse:
         "is_filtered": any(filters.values()),
         "has_custom": any(source != "builtin" for source, _ in choices["source"]),
         "drafts": [draft for draft in unfinished_drafts(by)[:SHOWN_DRAFTS] if has_changes(draft)],
-        "private_count": _others_private(by).count() if by.is_admin else 0,
+        "private_count": Tool.objects.others_private(by).count() if by.is_admin else 0,
     }
     return render(request, "tools/list.html", context)
 
 
-def _others_private(by: Membership) -> QuerySet[Tool]:
-    return Tool.objects.hidden_from(by).filter(deleted_at=None)
-
-
 @member_view(role=Role.ADMIN)
 def private_tools(request: MemberRequest) -> HttpResponse:
-    tools = _others_private(request.member).select_related("author").order_by("name")
+    tools = Tool.objects.others_private(request.member).select_related("author").order_by("name")
     if request.method != "POST":
         page = Paginator(tools, PAGE_SIZE).get_page(request.GET.get("page"))
         return render(request, "tools/private.html", {"page": page})

@@ -11,10 +11,13 @@ def as_number(text: str) -> int:
     return int(text) if text.isdecimal() and len(text) < 10 else 0
 
 
+def version_numbered(tool: Tool, number: str | None) -> ToolVersion:
+    """Without a number, the newest."""
+    return find_version(tool, as_number(number) if number else None)
+
+
 def asked_version(request: MemberRequest, tool: Tool) -> ToolVersion:
-    """The one in `?version=`, or else the newest."""
-    asked = request.GET.get("version")
-    return find_version(tool, as_number(asked) if asked else None)
+    return version_numbered(tool, request.GET.get("version"))
 
 
 def posted_version(request: MemberRequest, tool: Tool) -> ToolVersion:

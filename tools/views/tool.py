@@ -10,7 +10,7 @@ from django_htmx.http import trigger_client_event
 
 from hive.common.errors import Conflict, Forbidden, Invalid, Problem
 from hive.workspaces.models import Role
-from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, next_url
+from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, next_url, posted
 from tools import saving
 from tools.advice import token_estimate
 from tools.chains import callers_of
@@ -19,7 +19,7 @@ from tools.differences import changed_fields
 from tools.grants import grant_secret, uses_of
 from tools.permissions import find_tool, may_see, require_edit
 from tools.views.lookups import as_number, asked_version, posted_version
-from tools.wizard.fields import mono_input
+from tools.widgets import mono_input
 from tools.wizard.rows import rows_of
 from tools.wizard.rules import RulesForm
 
@@ -50,7 +50,7 @@ def tool_rules(request: MemberRequest, name: str) -> HttpResponse:
     if not by.is_admin:
         require_edit(by, tool)
     fields = tool_fields(tool)
-    form = RulesForm(request.POST if request.method == "POST" else None, draft=fields, scope=scope_of(by))
+    form = RulesForm(posted(request), draft=fields, scope=scope_of(by))
     context: dict[str, object] = {"tool": tool, "form": form}
     if form.is_valid():
         typed = form.definition_fields()
@@ -82,9 +82,7 @@ class DuplicateForm(forms.Form):
 @member_view(role=Role.MEMBER)
 def tool_duplicate(request: MemberRequest, name: str) -> HttpResponse:
     tool = find_tool(name, request.member)
-    form = DuplicateForm(
-        request.POST if request.method == "POST" else None, initial={"name": f"{name[:59]}_copy"}
-    )
+    form = DuplicateForm(posted(request), initial={"name": f"{name[:59]}_copy"})
     if form.is_valid():
         try:
             copy = saving.duplicate_tool(tool, form.cleaned_data["name"], by=request.member)

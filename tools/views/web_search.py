@@ -5,11 +5,11 @@ from django.shortcuts import render
 
 from hive.common.errors import Invalid
 from hive.workspaces.models import Role
-from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view
+from hive.workspaces.pages import MemberRequest, add_problem, go_to, member_view, posted
 from tools.builtins.search_providers import PROVIDERS
 from tools.builtins.search_settings import choose_search
-from tools.definitions import NAME
 from tools.models import SearchSettings
+from tools.names import NAME
 
 
 def _address_field(provider: str) -> str:
@@ -62,7 +62,7 @@ def search_settings(request: MemberRequest) -> HttpResponse:
         # The usual name stays implied, so that choosing another service does not send it this key.
         if chosen.key_secret != f"{chosen.provider.upper()}_API_KEY" or not PROVIDERS[chosen.provider].url:
             initial["key_secret"] = chosen.key_secret
-    form = SearchForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = SearchForm(posted(request), initial=initial)
     if form.is_valid():
         data = form.cleaned_data
         address = _address_field(data["provider"])

@@ -14,7 +14,6 @@ from hive.common.errors import Conflict, Invalid, NotFound, Problem
 from hive.workspaces.models import Role
 from hive.workspaces.pages import MemberRequest, go_to, member_view
 from tools.advice import advise, token_estimate
-from tools.cases import run_cases
 from tools.credentials import find_credentials, move_credential
 from tools.definitions import read_tool, tool_fields
 from tools.differences import label_of
@@ -26,6 +25,7 @@ from tools.replay import survey
 from tools.schemas.inferring import infer_schema
 from tools.starters import STARTERS
 from tools.testing import make_draft
+from tools.verdicts import run_cases
 from tools.views.lookups import as_number
 from tools.views.testing import answer_console
 from tools.views.versions import after_saving

@@ -10,8 +10,7 @@ from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
 from tools.schemas.arguments import types_in
 from tools.schemas.walking import alternatives
-from tools.widgets import PLAIN_TYPING
-from tools.wizard.fields import JSONObjectField
+from tools.widgets import PLAIN_TYPING, JSONObjectField
 from tools.wizard.steps import ARGUMENTS
 
 LONG_TEXTS = {"body", "code", "content", "message", "prompt", "sql", "text"}

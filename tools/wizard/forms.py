@@ -11,7 +11,7 @@ from tools.kinds.base import Definition, KindForm
 from tools.kinds.registry import creatable_kinds
 from tools.limits import MAX_CALL_SECONDS, MAX_DEFINITION_BYTES
 from tools.schemas.checking import check_schema
-from tools.wizard.fields import JSONObjectField, mono_input
+from tools.widgets import JSONObjectField, mono_input
 
 
 class BasicsForm(KindForm):

@@ -14,7 +14,7 @@ from hive.common.validation import check_size
 from tools.kinds.base import KindForm
 from tools.limits import MAX_DEFINITION_BYTES, MAX_NESTING
 from tools.schemas.checking import PARAMETER_NAME, check_input_schema
-from tools.wizard.fields import JSONObjectField
+from tools.widgets import JSONObjectField
 from tools.wizard.rows import ROW_TYPES, TEXT_FIELDS, Row, hollow, rows_of, schema_of
 
 NO_PARAMETERS = {"type": "object", "properties": {}}

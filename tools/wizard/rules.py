@@ -4,7 +4,7 @@ from hive.common.jsontext import JSONObject
 from hive.workspaces.models import ROLE_RANK, Role
 from tools.kinds.base import KindForm
 from tools.models import Tool, Visibility
-from tools.wizard.fields import is_filled, mono_input
+from tools.widgets import mono_input
 
 VISIBILITIES = [
     (Visibility.PRIVATE.value, "Private", "Only its author sees it."),
@@ -62,7 +62,7 @@ class RulesForm(KindForm):
     @property
     def needs_showing(self) -> bool:
         rules = ("requires_approval", "require_passing_cases", "rate_calls", "role", "condition")
-        return bool(self.errors) or is_filled(*(self[name] for name in rules))
+        return bool(self.errors) or any(self[name].value() for name in rules)
 
     def initial_values(self) -> JSONObject:
         limit, access = self.draft.get("rate_limit") or {}, self.draft.get("access") or {}

@@ -8,10 +8,11 @@ from django.http import QueryDict
 from hive.common.errors import Conflict, Invalid, Problem
 from hive.common.jsontext import JSONObject
 from hive.workspaces.models import Membership
-from tools.definitions import POLICY_FIELDS, check_name, read_policy, read_tool, scope_of
+from tools.definitions import POLICY_FIELDS, read_policy, read_tool, scope_of
 from tools.kinds.base import KindForm, Scope
 from tools.kinds.registry import kind_named
 from tools.models import Draft, Tool
+from tools.names import check_name
 from tools.wizard.forms import BasicsForm, OutputForm, TimeoutForm
 from tools.wizard.parameters import BuilderForm, SchemaForm
 from tools.wizard.rules import RulesForm

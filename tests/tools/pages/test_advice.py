@@ -1,8 +1,9 @@
 import pytest
 
 from tools.advice import advise
+from tools.breaking import breaking_changes
 from tools.credentials import find_credentials
-from tools.differences import breaking_changes, diff_lines, differences
+from tools.differences import diff_lines, differences
 
 GOOD = {"name": "get_price", "description": "Latest price, change and volume for one ticker."}
 

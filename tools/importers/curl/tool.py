@@ -17,11 +17,10 @@ from tools.importers.secrets import SecretNames
 from tools.kinds.http.address import UrlTemplate
 from tools.kinds.http.bodies import FILE_SCHEMA, FORM
 from tools.kinds.http.forms import METHODS
-from tools.limits import MAX_CALL_SECONDS, MAX_DEFINITION_BYTES, MAX_NESTING
+from tools.limits import MAX_CALL_SECONDS, MAX_DEFINITION_BYTES, MAX_NESTING, MIN_SECRET_LENGTH
 from tools.outbound.http import MANAGED_HEADERS, TOKEN
 from tools.outbound.messages import media_type
 from tools.outbound.urls import escape_unsafe, parse_url
-from tools.secrets import MIN_SECRET_LENGTH
 
 _URL = re.compile(r"(?:(\w+)://)?(?:([^/?#]*)@)?([^/?#]*)([^?#]*)\??([^#]*)")
 # How documentation marks a part of the path that the reader fills in.

@@ -7,8 +7,8 @@ from tools.importers.curl.shell import VARIABLE
 from tools.importers.found import Unsupported
 from tools.importers.names import free_name, safe_name
 from tools.importers.secrets import SecretNames
+from tools.limits import MIN_SECRET_LENGTH
 from tools.schemas.arguments import TYPES
-from tools.secrets import MIN_SECRET_LENGTH
 from tools.templating import literal, placeholder
 
 _CREDENTIAL_NAME = re.compile(

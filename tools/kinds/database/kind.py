@@ -13,6 +13,7 @@ from tools.kinds.database.rows import DEFAULT_ROWS, MAX_ROWS, Rows
 from tools.kinds.database.session import Session
 from tools.kinds.database.sources import connection_use, file_source, server_source
 from tools.kinds.database.statement import DIALECTS, MAX_QUERY_CHARACTERS, read_statement
+from tools.names import SECRET_TO_BE_SET
 
 # The server's own time limit is for when the worker is gone, so it falls just after the call's.
 SERVER_GRACE_SECONDS = 0.25
@@ -72,7 +73,7 @@ class DatabaseKind(Kind):
 
 
 def _check_secret_name(name: str, scope: Scope) -> None:
-    if name not in scope.secrets and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}", name):
+    if name not in scope.secrets and not SECRET_TO_BE_SET.fullmatch(name):
         # It is not quoted, because it is often the URL itself.
         message = "Give the name of a secret that holds the database's URL, such as ORDERS_DATABASE_URL."
         raise Invalid.field("config.connection_secret", message)

@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
@@ -111,19 +110,7 @@ class Pool:
 
 def _open(source: Source, deadline: Deadline) -> Session:
     """In a thread of its own, because neither the resolver nor a driver's handshake can be interrupted."""
-    opened: Future[Session] = Future()
-    ended = threading.Event()
-
-    def connect() -> None:
-        try:
-            opened.set_result(source.open())
-        except Exception as error:
-            opened.set_exception(error)
-        ended.set()
-
-    threading.Thread(target=connect, name="connect to database", daemon=True).start()
-    with deadline.interrupting(ended.set):
-        ended.wait()
+    opened = deadline.waiting_for(source.open, "connect to database")
     if not opened.done():
         opened.add_done_callback(lambda late: late.exception() or late.result().close())
         raise deadline.error("The database was not reached in time.")

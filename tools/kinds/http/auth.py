@@ -7,10 +7,10 @@ from hive.common.jsontext import JSONObject
 from tools.kinds.base import Call
 from tools.kinds.http.oauth import TokenSource
 from tools.kinds.http.values import Values
+from tools.limits import MIN_SECRET_LENGTH
 from tools.outbound.urls import basic_authorization
 from tools.templating import Placeholder, Source, Template
 
-MIN_CONCEALED_LENGTH = 6  # As for a secret: redacting less would blank out ordinary text.
 _TEXT = {"type": "string"}
 _FILLED = {"type": "string", "minLength": 1}
 _TYPES: dict[str, tuple[JSONObject, list[str]]] = {
@@ -103,7 +103,7 @@ class Auth:
             username = self._username.text(values)
             if not self._secret:  # No username holds a colon, so one secret can be the whole login.
                 username, _, secret = username.partition(":")
-                if len(secret) >= MIN_CONCEALED_LENGTH:
+                if len(secret) >= MIN_SECRET_LENGTH:
                     values.call.conceal(secret)
             header = basic_authorization(username, secret)
             values.call.conceal(header.removeprefix("Basic "))

@@ -1,6 +1,5 @@
 """What is refused when an endpoint is saved."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -9,11 +8,10 @@ from tools.errors import CallError
 from tools.kinds.base import Definition, Scope
 from tools.kinds.http.address import UrlTemplate
 from tools.kinds.http.endpoint import Endpoint
+from tools.names import SECRET_TO_BE_SET
 from tools.outbound.http import CONTROL_CHARACTER, MANAGED_HEADERS, TOKEN
 from tools.outbound.urls import parse_url
 from tools.templating import Placeholder, Source, Template
-
-SECRET_TO_BE_SET = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 
 
 def check_endpoint(endpoint: Endpoint, definition: Definition, scope: Scope) -> None:

@@ -1,7 +1,6 @@
 """A URL with its headers and auth: what the http, webhook and mcp kinds have in common."""
 
 import random
-import re
 from collections.abc import Callable, Collection, Iterator
 from urllib.parse import quote
 
@@ -18,7 +17,6 @@ from tools.templating import ABSENT, Placeholder, Source, Template, as_text
 
 FIRST_BACKOFF_SECONDS = 0.2
 MAX_BACKOFF_SECONDS = 10
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
 
 
 class Endpoint:
@@ -63,7 +61,7 @@ class Endpoint:
         """`query` holds arguments to add to the URL. The tool's own headers replace those in `defaults`."""
         values = to.values
         headers = {name.lower(): (name, value) for name, value in defaults.items()}
-        if (traceparent := values.call.caller.traceparent) and _TRACEPARENT.fullmatch(traceparent):
+        if traceparent := values.call.caller.traceparent:
             headers["traceparent"] = ("traceparent", traceparent)
         for name, template in self.headers.items():
             key = name.lower()

@@ -12,24 +12,20 @@ from tools.kinds.http.auth import AUTH_FIELDS, REQUIRED_AUTH_FIELDS
 from tools.kinds.http.bodies import body_format
 from tools.kinds.http.rows import RowsField, keeping_types
 from tools.templating import parse_typed_json, placeholder
+from tools.widgets import MONO, mono_input
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"]
 AUTH_DEFAULTS = {"in": "header", "client_auth": "basic"}
-CODE_ATTRIBUTES = {"class": "mono", "spellcheck": "false", "autocomplete": "off", "autocapitalize": "off"}
-
-
-def code_input(example: str = "", **attributes: str) -> forms.TextInput:
-    return forms.TextInput({**CODE_ATTRIBUTES, "placeholder": example, **attributes})
 
 
 def _text(label: str, example: str = "", help_text: str = "") -> forms.CharField:
-    return forms.CharField(label=label, required=False, help_text=help_text, widget=code_input(example))
+    return forms.CharField(label=label, required=False, help_text=help_text, widget=mono_input(example))
 
 
 def secret_field(
     label: str, example: str, help_text: str = "The name of a secret, not its value."
 ) -> forms.CharField:
-    widget = code_input(example, list="secret-names")
+    widget = mono_input(example, list="secret-names")
     return forms.CharField(label=label, required=False, help_text=help_text, widget=widget)
 
 
@@ -59,7 +55,7 @@ class EndpointForm(KindForm):
     auth_key_secret = secret_field("Key secret", "API_KEY")
     auth_in = _choice("Sent in", {"header": "A header", "query": "The query", "cookie": "A cookie"})
     auth_name = _text("Sent as", "X-API-Key")
-    auth_prefix = forms.CharField(label="Prefix", required=False, strip=False, widget=code_input("None"))
+    auth_prefix = forms.CharField(label="Prefix", required=False, strip=False, widget=mono_input("None"))
     auth_token_url = _text("Token URL", "https://login.example.com/oauth/token")
     auth_client_id = _text("Client id")
     auth_client_secret = secret_field("Client secret", "CLIENT_SECRET")
@@ -121,7 +117,7 @@ class HttpForm(EndpointForm):
     config_fields = ("method", "url", "query", "headers", "cookies", "body", "select")
 
     method = forms.ChoiceField(choices=[(method, method) for method in METHODS])
-    url = forms.CharField(label="URL", widget=code_input("https://api.example.com/v1/quote/{{symbol}}"))
+    url = forms.CharField(label="URL", widget=mono_input("https://api.example.com/v1/quote/{{symbol}}"))
     query = RowsField(noun="query entry", example=("q", "{{query}}"), repeats=True)
     cookies = RowsField(noun="cookie", example=("session", "{{SESSION}}"))
     body_format = _choice(
@@ -138,9 +134,7 @@ class HttpForm(EndpointForm):
         required=False,
         strip=False,
         help_text="Leave it empty to send the parameters that are used nowhere else.",
-        widget=forms.Textarea(
-            {**CODE_ATTRIBUTES, "rows": 6, "placeholder": '{"title": "{{title}}", "tags": {{tags}}}'}
-        ),
+        widget=forms.Textarea({**MONO, "rows": 6, "placeholder": '{"title": "{{title}}", "tags": {{tags}}}'}),
     )
     select = _text(
         "Select", "data[].{id: id, name: name}", "A JMESPath expression that trims the reply for the model."

@@ -1,6 +1,7 @@
 from django import forms
 
-from tools.kinds.http.forms import EndpointForm, code_input
+from tools.kinds.http.forms import EndpointForm
+from tools.widgets import mono_input
 
 
 class McpForm(EndpointForm):
@@ -10,10 +11,10 @@ class McpForm(EndpointForm):
     tool = forms.CharField(
         label="Tool's name on that server",
         help_text="Import fills this in, with the parameters, for every tool that a server has.",
-        widget=code_input("search_issues"),
+        widget=mono_input("search_issues"),
     )
     url = forms.CharField(
         label="Server URL",
         help_text="Its Streamable HTTP endpoint.",
-        widget=code_input("https://mcp.example.com/mcp"),
+        widget=mono_input("https://mcp.example.com/mcp"),
     )

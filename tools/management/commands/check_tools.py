@@ -5,9 +5,9 @@ from django.core.management.base import BaseCommand, CommandError
 
 from hive.common.errors import Problem
 from hive.workspaces.acting import acting_member, add_member_arguments
-from tools.cases import run_cases
 from tools.models import Tool
 from tools.permissions import find_tool, may_use
+from tools.verdicts import run_cases
 
 
 class Command(BaseCommand):
