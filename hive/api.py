@@ -30,6 +30,7 @@ ROUTERS = [
     "agents.api.providers.router",
     "monitoring.api.executions.router",
     "monitoring.api.stats.router",
+    "monitoring.api.alerts.router",
     "monitoring.api.configuration.router",
     "hive.workspaces.api.router",
 ]

@@ -12,6 +12,7 @@ EVERY_SECONDS = {
     "agents.tasks.sweep_turns": 2,
     "agents.tasks.prune_conversations": 3600,
     "monitoring.tasks.fold": 2,
+    "monitoring.tasks.check_alerts": 2,
     "monitoring.tasks.prune": 60,
 }
 

@@ -4,6 +4,7 @@ from functools import wraps
 
 from celery import shared_task
 
+from monitoring.alerts import delivery, evaluation
 from monitoring.figures import fold as folding
 
 
@@ -30,5 +31,21 @@ def fold() -> None:
 
 @shared_task
 @_alone
+def check_alerts() -> None:
+    evaluation.evaluate()
+    delivery.announce_approvals()
+    for channel_id in delivery.channels_with_work():
+        deliver.delay(channel_id)
+
+
+@shared_task
+def deliver(channel_id: int) -> None:
+    delivery.deliver(channel_id)
+
+
+@shared_task
+@_alone
 def prune() -> None:
     folding.prune_rollups()
+    evaluation.prune_alerts()
+    delivery.prune_deliveries()

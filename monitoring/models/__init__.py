@@ -1,3 +1,4 @@
+from monitoring.models.alerts import Alert, AlertRule, Channel, ChannelType, Delivery, Statistic
 from monitoring.models.rollups import FoldTurn, Rollup
 
-__all__ = ["FoldTurn", "Rollup"]
+__all__ = ["Alert", "AlertRule", "Channel", "ChannelType", "Delivery", "FoldTurn", "Rollup", "Statistic"]

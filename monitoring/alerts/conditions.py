@@ -1,0 +1,64 @@
+"""What a rule watches for, and how that reads."""
+
+from typing import NamedTuple
+
+from hive.templatetags.ui import ms, number, percent
+from monitoring.figures.sums import Figures
+from monitoring.models import AlertRule, Statistic
+
+
+class Breach(NamedTuple):
+    metric: str
+    value: float
+    threshold: float
+    text: str
+
+
+def breaches(rule: AlertRule, figures: Figures) -> list[Breach]:
+    """A count or a rate fires on reaching its threshold, and a latency on passing it."""
+    found = []
+    if rule.error_threshold and figures.errors >= rule.error_threshold:
+        text = f"{_count(figures.errors, 'error')} (threshold {number(rule.error_threshold)})"
+        found.append(Breach("errors", figures.errors, rule.error_threshold, text))
+    rate, limit = figures.error_rate or 0, rule.error_rate_threshold
+    if limit and figures.calls >= rule.min_calls and rate >= limit:
+        text = f"{percent(rate)} of {_count(figures.calls, 'call')} failed (threshold {percent(limit)})"
+        found.append(Breach("error_rate", rate, limit, text))
+    # No statistic is above the slowest call, so most figures need no percentile worked out.
+    if (
+        (limit := rule.latency_threshold_ms)
+        and figures.slowest_ms > limit
+        and (value := _latency(rule, figures)) > limit
+    ):
+        text = f"{rule.latency_statistic} latency {ms(value)} (threshold {ms(limit)})"
+        found.append(Breach(f"{rule.latency_statistic}_latency_ms", value, limit, text))
+    return found
+
+
+SILENCE = Breach("calls", 0, 0, "no calls")
+
+
+def _latency(rule: AlertRule, figures: Figures) -> float:
+    if rule.latency_statistic == Statistic.MAXIMUM:
+        return figures.slowest_ms
+    return (figures.p95 if rule.latency_statistic == Statistic.P95 else figures.average_ms) or 0
+
+
+def describe(rule: AlertRule) -> str:
+    parts = [
+        rule.error_threshold and _count(rule.error_threshold, "error"),
+        rule.error_rate_threshold and f"{percent(rule.error_rate_threshold)} of calls failing",
+        rule.latency_threshold_ms
+        and f"{rule.latency_statistic} latency over {ms(rule.latency_threshold_ms)}",
+        rule.silence and "no calls",
+    ]
+    return f"{' or '.join(part for part in parts if part)} in {window_in_words(rule)}"
+
+
+def window_in_words(rule: AlertRule) -> str:
+    hours, minutes = divmod(rule.window_minutes, 60)
+    return _count(rule.window_minutes, "minute") if minutes else _count(hours, "hour")
+
+
+def _count(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,148 @@
+"""Alerts: what is firing, the rules, the channels and the history."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from hive.workspaces.models import Role
+from hive.workspaces.pages import MemberRequest, go_to, member_view, posted, problems_on
+from monitoring.alerts import channels, rules
+from monitoring.alerts.backtest import Backtest, backtest
+from monitoring.alerts.permissions import require_change
+from monitoring.figures.tiers import DAY
+from monitoring.models import Alert, AlertRule
+from monitoring.views.alert_forms import ChannelForm, RuleForm
+from tools.models import Tool
+from tools.views.lookups import as_number
+
+ROWS = 25
+MUTES = {"60": "For an hour", "480": "For 8 hours", "1440": "For a day", "": "Until unmuted"}
+
+
+@member_view
+def alert_list(request: MemberRequest) -> HttpResponse:
+    alerts = Alert.objects.visible_to(request.member).select_related("tool").defer("facts")
+    firing = sorted(alerts.filter(resolved_at=None), key=lambda alert: alert.pk, reverse=True)
+    seen = rules.rules_seen_by(request.member).order_by("tool__name", "pk")
+    context = {
+        "firing": firing[:ROWS],
+        "more_firing": len(firing[ROWS:]),
+        "firing_rules": {alert.rule_id for alert in firing},
+        "rules": Paginator(seen, ROWS).get_page(request.GET.get("page")),
+        "mutes": MUTES,
+        "until_unmuted": rules.UNTIL_UNMUTED,
+    }
+    return render(request, f"monitoring/alerts.html{'#live' if request.htmx else ''}", context)
+
+
+@member_view
+def alert_history(request: MemberRequest) -> HttpResponse:
+    alerts = Alert.objects.visible_to(request.member).select_related("tool").defer("facts").order_by("-pk")
+    if before := request.GET.get("before"):
+        alerts = alerts.filter(pk__lt=before)
+    page = list(alerts[: 2 * ROWS + 1])
+    older = page[-2].pk if len(page) > 2 * ROWS else None
+    return render(request, "monitoring/alert_history.html", {"alerts": page[: 2 * ROWS], "older": older})
+
+
+@member_view(role=Role.MEMBER)
+def rule_edit(request: MemberRequest, rule_id: str = "") -> HttpResponse:
+    by = request.member
+    rule = rules.find_rule(rule_id, by) if rule_id else None
+    if rule:
+        require_change(by, rule)
+    shown = rule or AlertRule(error_threshold=5)
+    form = RuleForm(posted(request), shown, by, request.GET.get("tool", ""))
+    if form.is_valid():
+        with problems_on(form):
+            rules.save_rule(form.cleaned_data, by=by, rule=rule)
+            messages.success(request, "Saved the rule.")
+            return go_to(request, "/alerts")
+    names = Tool.objects.visible_to(by).order_by("name").values_list("name", flat=True)
+    context = {"form": form, "rule": rule, "tool_names": dict.fromkeys(names, ""), "given": {}}
+    return render(request, "monitoring/rule_form.html", context, status=422 if form.errors else 200)
+
+
+@member_view(role=Role.MEMBER)
+def rule_preview(request: MemberRequest) -> HttpResponse:
+    form, context = RuleForm(request.GET, AlertRule(), request.member), {}
+    if form.is_valid():
+        with problems_on(form):
+            rule = rules.draft_rule(form.cleaned_data | {"channel": None}, by=request.member)
+            context = {"rule": rule} | _timeline(backtest(rule, request.member))
+    return render(request, "monitoring/rule_form.html#preview", context | {"form": form})
+
+
+def _timeline(result: Backtest) -> dict[str, Any]:
+    spans = {((start - result.since) / DAY, max((end - start) / DAY, 0.008)) for start, end in result.firings}
+    return {"backtest": result, "spans": [(f"{min(x, 1 - width):.2%}", f"{width:.2%}") for x, width in spans]}
+
+
+@member_view
+@require_POST
+def rule_mute(request: MemberRequest, rule_id: str) -> HttpResponse:
+    minutes = as_number(request.POST["minutes"]) if request.POST.get("minutes") else None
+    rules.mute_rule(rules.find_rule(rule_id, request.member), minutes, by=request.member)
+    messages.success(
+        request, "Unmuted the rule." if minutes == 0 else "Muted the rule. Its alerts still show here."
+    )
+    return redirect("alert_list")
+
+
+@member_view
+@require_POST
+def rule_delete(request: MemberRequest, rule_id: str) -> HttpResponse:
+    rules.delete_rule(rules.find_rule(rule_id, request.member), by=request.member)
+    messages.success(request, "Deleted the rule.")
+    return redirect("alert_list")
+
+
+@member_view
+def channel_list(request: MemberRequest) -> HttpResponse:
+    return render(
+        request, "monitoring/channels.html", {"channels": channels.channels_of(request.member.workspace_id)}
+    )
+
+
+@member_view(role=Role.MEMBER)
+def channel_edit(request: MemberRequest, name: str = "") -> HttpResponse:
+    channel = channels.find_channel(name, request.member) if name else None
+    if channel:
+        require_change(request.member, channel)
+    form = ChannelForm(posted(request), channel)
+    if form.is_valid():
+        with problems_on(form):
+            saved, secret = channels.save_channel(form.given(), by=request.member, channel=channel)
+            if secret:
+                response = render(
+                    request, "monitoring/channel_secret.html", {"channel": saved, "secret": secret}
+                )
+                response["Cache-Control"] = "no-store"
+                return response
+            messages.success(request, f"Saved {saved.name}. Send a test to see that it works.")
+            return redirect("channel_list")
+    context = {"form": form, "channel": channel, "sends_email": settings.HIVE_SENDS_EMAIL}
+    return render(request, "monitoring/channel_form.html", context, status=422 if form.errors else 200)
+
+
+@member_view
+@require_POST
+def channel_test(request: MemberRequest, name: str) -> HttpResponse:
+    if error := channels.send_test(channels.find_channel(name, request.member), by=request.member):
+        messages.error(request, f"The test did not reach {name}. {error}")
+    else:
+        messages.success(request, f"Sent a test to {name}.")
+    return redirect("channel_list")
+
+
+@member_view
+@require_POST
+def channel_delete(request: MemberRequest, name: str) -> HttpResponse:
+    channels.delete_channel(channels.find_channel(name, request.member), by=request.member)
+    messages.success(request, f"Deleted {name}.")
+    return redirect("channel_list")
