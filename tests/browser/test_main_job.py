@@ -73,3 +73,8 @@ def test_a_tool_is_created_tested_given_to_an_agent_and_called_over_mcp(page, te
         tools, called = pool.submit(asyncio.run, list_and_call(f"{team.url}/mcp", key)).result()
     assert [(tool.name, tool.input_schema["required"]) for tool in tools] == [("get_stock_price", ["symbol"])]
     assert called.content[0].text == '{"symbol":"MSFT","price":189.5}'
+
+    page.get_by_role("link", name="Overview").click()
+    figures = page.get_by_role("row").filter(has_text="get_stock_price")
+    expect(figures).to_contain_text("100%", timeout=30_000)
+    expect(figures.get_by_role("cell", name="1", exact=True)).to_be_visible()  # The test run is not counted.

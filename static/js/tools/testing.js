@@ -1,5 +1,5 @@
 // Run Test.
-import { on } from "../ui/events.js";
+import { each, on } from "../ui/events.js";
 
 on("htmx:afterRequest", "[data-allows-host]", (button, event) => {
   if (!event.detail.successful) return;
@@ -15,4 +15,9 @@ on("htmx:beforeSend", "button[hx-target='#test-result']", () => {
 // On a narrow screen the result is below the form.
 on("htmx:afterSwap", "#test-result", (result, event) => {
   if (event.target === result && result.getBoundingClientRect().top > innerHeight - 120) result.scrollIntoView();
+});
+
+// A poll that is answered after Cancel or a new test has replaced it is out of date.
+each("#test-result [hx-trigger]", (poll) => {
+  poll.addEventListener("htmx:beforeOnLoad", (event) => poll.isConnected || event.preventDefault());
 });
