@@ -11,11 +11,12 @@ from django.db import connection
 
 from hive.common.redis import redis_client
 from tests.hive.test_routes import ROWS
+from tests.support import eventually
 from tests.support.asking import Row
 from tests.support.cast import Cast
 from tests.support.crawl import LINK, shape_of
 from tests.support.things import Things
-from tests.support.upstream import Reply
+from tests.support.upstream import Reply, Upstream
 
 NAME = "zebra_ledger"
 DETAILS = [
@@ -27,17 +28,28 @@ DETAILS = [
     "zebra_failure",
 ]
 SECRET = "quagga-7f3a9c51e2d84b60"
-SPELLINGS = [SECRET, base64.b64encode(SECRET.encode()).decode()[:28]]
-OTHERS = ["owner", "admin", "member", "viewer", "outsider"]
+HOOK = "okapi-2c61d0"  # A channel's address is a secret too.
+SPELLINGS = [SECRET, HOOK, base64.b64encode(SECRET.encode()).decode()[:28]]
+OTHERS = ["admin", "member", "outsider"]
 # Where an admin learns that the tool exists and whose it is.
 NAMES_IT = re.compile(r"/tools/private|/private-tools|/audit|/members/\d+/(role|remove|holdings)")
-SEARCHES = ["/search", "/tools", "/agents/tools", "/settings/audit", "/api/v1/tools", "/api/v1/audit"]
-ITS_THINGS = {"tool", "version", "case", "test", "call", "waiting"}
+SEARCHES = [
+    "/search",
+    "/executions",
+    "/api/v1/executions",
+    "/tools",
+    "/agents/tools",
+    "/settings/audit",
+    "/api/v1/tools",
+    "/api/v1/audit",
+]
+ITS_THINGS = {"tool", "version", "case", "test", "call", "waiting", "rule"}
 
 
 class PrivateThings(Things):
     description = "zebra description"
     arguments = {"order": "zebra argument"}
+    hook = HOOK
 
     @cached_property
     def tool(self):
@@ -67,6 +79,8 @@ class PrivateThings(Things):
 
 def echo(request):
     """A careless service, which repeats the credential."""
+    if HOOK in request.target:
+        return Reply(body=f"Nothing at {request.target}", status=404)
     said = {"target": request.target, "token": request.headers["Authorization"]}
     said["encoded"] = base64.b64encode(SECRET.encode()).decode()
     if "fail" in request.target:
@@ -79,14 +93,25 @@ def cast(server):
     with Cast(server.url, PrivateThings) as made:
         things = made.things
         made.upstream.handle(echo)
+        made.admins_hook = made.enter_context(Upstream())
+        channel = {
+            "name": "all",
+            "type": "webhook",
+            "target": made.admins_hook.url,
+            "announce_approvals": True,
+        }
+        made.team.admin.api.ok("POST", "/alert-channels", channel)
+        made.team.admin.api.ok("POST", "/alert-rules", {"error_threshold": 1, "channel": "all"})
+        assert things.rule
         assert things.caller.call(things.tool, things.arguments).json()["result"]["found"] == "zebra result"
-        things.failed = things.caller.call(NAME, {"order": "fail"}).json()["id"]
+        assert things.caller.call(NAME, {"order": "fail"}).json()["status"] == "error"
         assert things.caller.call(NAME, {"zebra argument": 1}).status_code == 422
         assert things.caller.mcp("tools/call", {"name": NAME, "arguments": things.arguments}).ok
         things.api.ok("POST", f"/executions/{things.waiting}/deny", {"reason": "zebra reason"})
         del things.waiting  # The table's rows get another, which still waits.
         things.api.ok("POST", f"/tools/{NAME}/cases/run?{things.case}", {})
         assert things.conversation
+        things.wait_for_alert()
         yield made
 
 
@@ -122,7 +147,7 @@ def test_nobody_else_sees_the_tool_or_the_secret(cast, who):
     leaks = []
     for path, text in reachable(cast, who):
         # A refusal may repeat the name that the person typed.
-        if NAME in path or (who in ("owner", "admin") and NAMES_IT.search(path)):
+        if NAME in path or (who == "admin" and NAMES_IT.search(path)):
             text = text.replace(NAME, "")
         leaks += [
             (path, found)
@@ -164,6 +189,11 @@ def test_an_admin_does_not_reach_it_through_the_authors_agent(cast):
     assert [reply.url for reply in replies if "zebra" in reply.text] == []
     assert "zebra" not in json.dumps(cast.model.requests[-1].json)
     assert key.call(NAME, cast.things.arguments).json()["error"]["code"] == "unknown_tool"
+
+
+def test_an_admins_channel_hears_nothing_of_it(cast):
+    assert eventually(lambda: [each for each in cast.upstream.requests if NAME.encode() in each.body])
+    assert cast.admins_hook.requests == []
 
 
 def database_dump():

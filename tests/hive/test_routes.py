@@ -3,8 +3,10 @@
 from collections import defaultdict
 from operator import attrgetter
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import pytest
+from django.test import Client
 
 from tests.support.asking import METHODS, Row, all_routes, api_operations, route_of
 from tests.support.cast import Cast
@@ -55,6 +57,8 @@ MCP_CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name"
 RULES = {"visibility": "shared", "rate_per": "caller", "revision": 1}
 CASE = {"name": "{new}", "outcome": "succeed"}
 PROVIDER = {"kind": "openai-compatible", "base_url": "{url}"}
+RULE = {"error_threshold": 50, "window_minutes": 5, "min_calls": 5, "latency_statistic": "p95"}
+CHANNEL = {"name": "{new}", "type": "webhook", "target": "{url}"}
 FILE = "tools: [{'name': {new}, 'endpoint': '{url}'}]"
 
 # A viewer may do these, since they touch only the person's own account.
@@ -220,7 +224,33 @@ PAGES = [
     Row("POST /approvals/{waiting}/decide", AUTHOR, {"decision": "deny"}),
     Row("POST /examples/install", MEMBERS, inert=True),
 
+    Row("GET /", VIEWERS),
     Row("GET /search?q=thing", VIEWERS),
+    Row("GET /banner", VIEWERS),
+    Row("GET /settings/health", VIEWERS),
+    Row("GET /tools/t/{tool}/stats", VIEWERS),
+    Row("GET /agents/{agent}/stats", VIEWERS),
+    Row("GET /executions", VIEWERS),
+    Row("GET /executions/news", VIEWERS),
+    Row("GET /executions/export.csv", VIEWERS),
+    Row("GET /executions/export.jsonl", VIEWERS),
+    Row("GET /executions/{call}", VIEWERS),
+    Row("GET /alerts", VIEWERS),
+    Row("GET /alerts/history", VIEWERS),
+    Row("GET /alerts/rules/new", MEMBERS),
+    Row("POST /alerts/rules/new", MEMBERS, RULE),
+    Row(f"GET /alerts/rules/preview?{urlencode(RULE)}", MEMBERS),
+    Row("GET /alerts/rules/{rule}", AUTHOR),
+    Row("POST /alerts/rules/{rule}", AUTHOR, RULE),
+    Row("POST /alerts/rules/{rule}/mute", AUTHOR),
+    Row("POST /alerts/rules/{rule}/delete", AUTHOR),
+    Row("GET /alerts/channels", VIEWERS),
+    Row("GET /alerts/channels/new", MEMBERS),
+    Row("POST /alerts/channels/new", MEMBERS, CHANNEL),
+    Row("GET /alerts/channels/{channel}/edit", AUTHOR),
+    Row("POST /alerts/channels/{channel}/edit", AUTHOR, CHANNEL),
+    Row("POST /alerts/channels/{channel}/test", AUTHOR),
+    Row("POST /alerts/channels/{channel}/delete", AUTHOR),
 ]
 
 API = [
@@ -295,9 +325,24 @@ API = [
     Row("DELETE /api/v1/agents/{agent}/keys/{key}", AUTHOR),
     Row("GET /api/v1/executions", VIEWERS),
     Row("GET /api/v1/executions/{call}", VIEWERS),
-    Row("GET /api/v1/stats", VIEWERS),
     Row("POST /api/v1/executions/{waiting}/approve", AUTHOR, {}),
     Row("POST /api/v1/executions/{waiting}/deny", AUTHOR, {}),
+
+    Row("GET /metrics", VIEWERS),
+    Row("GET /api/v1/stats", VIEWERS),
+    Row("GET /api/v1/alerts", VIEWERS),
+    Row("GET /api/v1/alert-channels", VIEWERS),
+    Row("POST /api/v1/alert-channels", MEMBERS, CHANNEL),
+    Row("GET /api/v1/alert-channels/{channel}", VIEWERS),
+    Row("PATCH /api/v1/alert-channels/{channel}", AUTHOR, CHANNEL),
+    Row("DELETE /api/v1/alert-channels/{channel}", AUTHOR),
+    Row("POST /api/v1/alert-channels/{channel}/test", AUTHOR, {}),
+    Row("GET /api/v1/alert-rules", VIEWERS),
+    Row("POST /api/v1/alert-rules", MEMBERS, RULE),
+    Row("GET /api/v1/alert-rules/{rule}", VIEWERS),
+    Row("PATCH /api/v1/alert-rules/{rule}", AUTHOR, RULE),
+    Row("DELETE /api/v1/alert-rules/{rule}", AUTHOR),
+    Row("POST /api/v1/alert-rules/{rule}/mute", AUTHOR, {}),
 
     Row("GET /api/v1/agent/tools", VIEWERS),
     Row("POST /api/v1/agent/calls", MEMBERS, {"tool": "calculator", "arguments": SUM}),
@@ -366,6 +411,14 @@ def test_a_session_a_token_and_a_key_each_open_only_their_own_paths(cast):
         assert cast.ask(row.filled(cast.things), client, wrong)[:2] == (401, set()), row.request
 
 
+def test_no_form_is_taken_from_another_site(cast):
+    client = Client(enforce_csrf_checks=True, headers={"host": "127.0.0.1"})
+    client.force_login(cast.people["author"].user)
+    for row in (row for row in ROWS if row.method == "POST" and not row.is_api):
+        status, changes, text = cast.ask(row.filled(cast.things), client)
+        assert (status, changes, "came from you" in text) == (403, set(), True), row.request
+
+
 def by_route(things):
     routes = defaultdict(list)
     for row in ROWS:
@@ -377,12 +430,14 @@ def test_a_method_that_has_no_row_changes_nothing_and_shows_nothing_more(cast):
     for rows in by_route(cast.things).values():
         listed, filled = {row.method for row in rows}, rows[0].filled(cast.things)
         for method in (method for method in METHODS if method not in listed):
-            for who in Access._fields:
+            for who in reversed(Access._fields):
                 request = filled._replace(request=f"{method} {filled.path}")
                 status, changes, _ = cast.ask(request, *cast.credentials(who, rows[0]))
                 may_look = expected_of(rows[0], who) in (YES, NIL)
                 assert not changes, (request, who)
                 assert (200 if may_look else 400) <= status < 500, (request, who)
+                if (who, status) == ("nobody", 405):
+                    break  # It was refused before Hive asked who sent it.
 
 
 def test_the_table_has_every_route_and_operation(cast):

@@ -9,11 +9,14 @@ from django.db import connection, transaction
 from django.urls import URLResolver, get_resolver, resolve
 
 from hive.api import api
-from tools.models import Execution
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 WRITE = re.compile(r'\s*(INSERT|UPDATE|DELETE)\b[^"]*"(\w+)"')
 DROPS_CACHES = 'UPDATE "workspaces_workspace" SET "revision"'
+ADMITTED_CALLS = (
+    "SELECT COUNT(*) FROM tools_execution "
+    "WHERE workspace_id IN (%s, %s) AND error_code NOT IN ('not_allowed', 'unknown_tool')"
+)
 PLACEHOLDER = re.compile(r"\{([a-z_.]+)\}")
 
 
@@ -33,7 +36,7 @@ class Row(NamedTuple):
 
     @property
     def is_api(self):
-        return self.path.startswith(("/api/", "/mcp"))
+        return self.path.startswith(("/api/", "/mcp", "/metrics"))
 
     @property
     def takes_key(self):
@@ -81,11 +84,16 @@ def api_operations():
         yield from ((method.upper(), route_of(re.sub(r"\{\w+\}", "1", path))) for method in operations)
 
 
+def _admitted_calls(workspaces):
+    with connection.cursor() as cursor:  # Twice a request, so the ORM would take much of the tests' time.
+        cursor.execute(ADMITTED_CALLS, workspaces)
+        return cursor.fetchone()
+
+
 @contextmanager
-def changes_in(*workspaces):
+def changes_in(workspaces):
     """Collects what this thread commits, as in `UPDATE tools_tool`, and `RUN` if a call was admitted."""
     changes = set()
-    admitted = Execution.objects.filter(workspace_id__in=workspaces).exclude(status="error", latency_ms=None)
 
     def note(execute, sql, parameters, many, context):
         result = execute(sql, parameters, many, context)
@@ -94,9 +102,8 @@ def changes_in(*workspaces):
             transaction.on_commit(lambda: changes.add(f"{write[1]} {write[2]}"))
         return result
 
-    newest = admitted.order_by("id").values_list("id").last
-    before = newest()
+    before = _admitted_calls(workspaces)
     with connection.execute_wrapper(note):
         yield changes
-    if newest() != before:
+    if _admitted_calls(workspaces) != before:
         changes.add("RUN")

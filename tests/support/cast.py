@@ -47,6 +47,9 @@ class Cast(ExitStack):
     def browser_of(self, who):
         if who not in self._browsers:
             self._browsers[who] = visitor()
+            self._browsers[
+                who
+            ].handler = self._stranger.handler  # A new one would scan the static files again.
             if who != "nobody":
                 self._browsers[who].force_login(self.people[who].user)
         self._browsers[who].cookies.pop("messages", None)
@@ -62,7 +65,7 @@ class Cast(ExitStack):
 
     def ask(self, row, client, token=None):
         """The status, what changed, and the reply's text. A redirect to sign in counts as 401."""
-        with changes_in(*self.workspaces) as changes:
+        with changes_in(self.workspaces) as changes:
             response = row.send(client, token)
             text = content_of(response)
         if changes & SESSION_WRITES:  # It may have signed in or out, or switched workspace.

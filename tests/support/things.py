@@ -25,7 +25,7 @@ class Things:
 
     description = "Finds one order by its number."
     arguments = {"order": "A-1001"}
-    visibility = "workspace"
+    hook = "hook"
 
     def __init__(self, team, author, upstream, model):
         self.team, self.author, self.upstream, self.model = team, author, upstream, model
@@ -52,7 +52,7 @@ class Things:
     def _definition(self, **fields):
         config = {"method": "GET", "url": f"{self.url}/orders"}
         described = {"name": self.new, "description": self.description, "input_schema": ORDER}
-        return described | {"kind": "http", "config": config, "visibility": self.visibility} | fields
+        return described | {"kind": "http", "config": config} | fields
 
     def _add_tool(self, **fields):
         return self.api.add_tool(**self._definition(**fields))["name"]
@@ -102,7 +102,7 @@ class Things:
     @cached_property
     def preview(self):
         """An import that waits to be accepted."""
-        source = f"curl {self.url}/{self.new} -H 'Authorization: Bearer $ORDERS_TOKEN'"
+        source = f"curl {self.url}/{self.new} -H 'Authorization: Bearer YOUR_TOKEN'"
         job = self.author.pages.post("/tools/import", {"text": source}).url.rpartition("/")[2]
         eventually(Import.objects.filter(pk=job, state="ready").exists)
         return job
@@ -169,6 +169,20 @@ class Things:
     @cached_property
     def conversation(self):
         return self.chat(Say(calls=[(self.tool, self.arguments)]), "It has **shipped**.").conversation_id
+
+    @cached_property
+    def channel(self):
+        channel = {"name": self.new, "type": "webhook", "target": f"{self.url}/{self.hook}"}
+        return self.api.ok("POST", "/alert-channels", channel)["name"]
+
+    @cached_property
+    def rule(self):
+        """It fires on the first error of `tool`."""
+        rule = {"tool": self.tool, "error_threshold": 1, "channel": self.channel}
+        return self.api.ok("POST", "/alert-rules", rule)["id"]
+
+    def wait_for_alert(self):
+        eventually(lambda: self.api.ok("GET", "/alerts")["items"])
 
     @cached_property
     def colleague(self):
