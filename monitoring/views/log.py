@@ -85,7 +85,12 @@ def _form(request: MemberRequest, given: dict[str, str], directory: Directory) -
             ("agent", "Agent", "Any agent", agents),
             ("status", "Status", "Any status", dict(Status.choices) | {"ended": "Ended"}),
             ("source", "Source", "Any source", {"agents": "No tests"} | dict(Source.choices)),
-            ("window", "Time", "Any time", {name: f"Last {words}" for name, (words, *_) in WINDOWS.items()}),
+            (
+                "window",
+                "Time",
+                "Exact times" if given.keys() & {"since", "until"} else "Any time",
+                {name: f"Last {words}" for name, (words, *_) in WINDOWS.items()},
+            ),
         ],
         "times": {name: _for_input(given.get(name, "")) for name in ("since", "until")},
         "more": given.keys() & {"error", "conversation", "since", "until"},

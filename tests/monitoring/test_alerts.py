@@ -45,6 +45,7 @@ def test_an_alert_fires_and_resolves_once_though_its_first_delivery_fails(team, 
     secret = add_channel(team.owner.api, f"{upstream.url}/hook")["signing_secret"]
     add_rule(team.owner, tool="quote", error_threshold=3, window_minutes=1, channel="ops")
     calls = record(*(call(tool, 53, error=reason) for reason in ("rate limit", "rate limit", "bad gateway")))
+    assert len(alerts(team, firing=True)) == 1
     eventually(lambda: len(upstream.requests) >= 3, 45)
     failed, fired, resolved = (
         Webhook(secret).verify(one.body, dict(one.headers)) for one in upstream.requests
@@ -209,7 +210,7 @@ def test_only_its_owner_or_an_admin_changes_a_rule_or_a_channel(team):
 def test_a_backtest_counts_each_crossing(team):
     tool, other = add_tool(team), add_tool(team, "other")
     bursts = [call(tool, hours * HOUR + gap, error="x") for hours in (2, 5, 30) for gap in (0, 60, 120)]
-    record(*bursts, call(tool, 9 * HOUR, error="x"), call(other, HOUR, latency_ms=2000))
+    record(*bursts, call(tool, 12 * HOUR, error="x"), call(other, HOUR, latency_ms=2000))
 
     def firings(**fields):
         return len(backtest(draft_rule(fields, by=team.owner.membership), team.owner.membership).firings)
