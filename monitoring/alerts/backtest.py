@@ -67,7 +67,8 @@ def _suspects(rule: AlertRule, rows: QuerySet[Rollup], names: dict[int, str]) ->
     if not trouble:
         return [], True
     counted = rows.values_list("tool_id").annotate(rows=Count("start"), bad=Count("start", filter=trouble))
-    chosen, room = [], MAX_ROWS
+    chosen: list[int] = []
+    room = MAX_ROWS
     for tool_id, size, _ in counted.filter(bad__gt=0).order_by("-bad"):
         if tool_id in names:
             if (room := room - size) < 0:

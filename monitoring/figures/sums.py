@@ -130,9 +130,9 @@ def _ratio(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _add_counts(counts: dict[str, int], more: dict[str, int]) -> None:
+def _add_counts(counts: dict[str, int], more: dict[str, int], times: int = 1) -> None:
     for label, count in more.items():
-        counts[label] = counts.get(label, 0) + count
+        counts[label] = counts.get(label, 0) + count * times
 
 
 def _encode(counts: dict[str, int]) -> str:
@@ -143,9 +143,9 @@ def _encode(counts: dict[str, int]) -> str:
 
 def _decode_all(texts: Iterable[str]) -> dict[str, int]:
     counts: dict[str, int] = {}
-    if joined := ",".join(filter(None, texts)):
-        for more in jsontext.loads(f"[{joined}]"):
-            _add_counts(counts, more)
+    if alike := Counter(filter(None, texts)):
+        for more, rows in zip(jsontext.loads(f"[{','.join(alike)}]"), alike.values(), strict=True):
+            _add_counts(counts, more, rows)
     return counts
 
 

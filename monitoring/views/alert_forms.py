@@ -68,7 +68,7 @@ class ChannelForm(forms.Form):
     def __init__(self, data: Any, channel: Channel | None) -> None:
         shown = ("type", "name", "announce_approvals")
         super().__init__(
-            data, initial=channel and {name: getattr(channel, name) for name in shown}, label_suffix=""
+            data, initial={name: getattr(channel, name) for name in shown if channel}, label_suffix=""
         )
         if channel:
             self.fields["target"].required = False

@@ -91,7 +91,9 @@ class Execution(models.Model):
             models.Index(fields=["tool_id", "id"], name="execution_by_tool"),
             models.Index(fields=["agent_id", "id"], name="execution_by_agent"),
             models.Index(
-                fields=["status", "workspace_id"], condition=Q(finished_at=None), name="execution_pending"
+                fields=["status", "workspace_id", "id"],
+                condition=Q(finished_at=None),
+                name="execution_pending",
             ),
             models.Index(fields=["id"], condition=Q(counted=False), name="execution_uncounted"),
             models.Index(
