@@ -22,6 +22,7 @@ def _members_page(request: MemberRequest, **extra: Any) -> HttpResponse:
     context = {
         "page": Paginator(members.members_of(by), PAGE_SIZE).get_page(request.GET.get("page")),
         "roles": members.roles_given_by(by) if by.is_admin else [],
+        "has_one_owner": members.members_of(by).filter(role=Role.OWNER).count() == 1,
         "invitations": invitations.invitations_of(by) if by.is_admin else [],
         "form": InvitationForm(None, by=by),
     }
