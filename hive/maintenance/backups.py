@@ -91,7 +91,7 @@ def restore_backup(path: Path) -> int:
                 cursor.execute(statement)
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     # These may have run since the backup. The sweep ends them as interrupted, and never starts them again.
-    Execution.objects.pending().filter(status=Status.QUEUED).update(status=Status.RUNNING)
+    Execution.objects.pending().update(status=Status.RUNNING)
     return count
 
 

@@ -41,6 +41,8 @@ def filled(tmp_path, upstream):
 def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream, postgres_url):
     old, api, agent = filled
     first, second, cut = (tmp_path / name for name in ("first.gz", "second.gz", "cut.gz"))
+    api.add_tool(name="refund", endpoint=upstream.url, requires_approval=True)
+    waiting = api.add_agent(["refund"]).call("refund").json()["id"]
     old.manage("backup", first)
     key = (old.folder / "secret_key").read_text()
     assert SECRET not in (text := gzip.decompress(first.read_bytes()).decode()) and key not in text
@@ -56,6 +58,8 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
     moved.manage("backup", second)
     with moved:
         check_works(moved, api, agent, upstream)
+        # It may have been approved, and have run, since the backup.
+        assert Api(moved.url, api.token).post(f"/executions/{waiting}/approve").status_code == 409
 
     back = Server(tmp_path / "back", HIVE_SECRET_KEY=key, HIVE_PRIVATE_HOSTS="127.0.0.1")
     back.manage("restore", second)
