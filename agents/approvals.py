@@ -15,6 +15,7 @@ from tools.caller import Caller
 from tools.errors import CallError
 from tools.execution import admission, ending
 from tools.execution.targets import Target, target_of
+from tools.execution.vault import vault_of
 from tools.models import Execution, Status, Tool
 from tools.permissions import may_use, may_waive_approval, private_to
 
@@ -57,7 +58,8 @@ def decide_approval(execution_id: str, *, approve: bool, reason: str = "", by: M
         )
     if execution.status != Status.AWAITING_APPROVAL or ending.end_if_overdue(execution):
         raise Conflict("This call is not waiting for approval: it has been decided, or it has expired.")
-    target, reason = _target(execution), reason.strip()
+    target = _target(execution)
+    reason = vault_of(target.snapshot).redactor.text(reason.strip())
     decision = {"decided_by": by.user.email}
     if reason:
         execution.metadata = {"approval_reason": reason}

@@ -12,12 +12,10 @@ from agents.models import Agent
 from hive.common import jsontext
 from hive.templatetags.ui import code_block, json_block
 from hive.workspaces.models import Membership
-from hive.workspaces.snapshots import current_snapshot
-from tools.execution.vault import vault_of
+from tools.execution.presenting import redact_pending
 from tools.models import Execution, Tool
 
 register = template.Library()
-register.filter("compact_json", jsontext.dumps)
 register.filter("markdown", render_markdown)
 
 
@@ -56,7 +54,7 @@ def may_decide(member: Membership, execution: Execution) -> bool:
 @register.simple_tag
 def exact_arguments(execution: Execution) -> SafeString:
     """For whoever approves: characters that hide or reorder text are shown as their escapes."""
-    arguments = vault_of(current_snapshot(execution.workspace_id)).redactor.value(execution.arguments)
+    arguments = redact_pending(execution).arguments
     text = jsontext.pretty(arguments)
     hidden = {ord(char): dumps(char)[1:-1] for char in set(text) if unicodedata.category(char) == "Cf"}
     return code_block(text.translate(hidden), "Arguments") if hidden else json_block(arguments, "Arguments")

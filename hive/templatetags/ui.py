@@ -128,6 +128,11 @@ def _time(when: datetime, text: str = "") -> SafeString:
 
 
 @register.filter
+def as_json(value: jsontext.JSON) -> str:
+    return jsontext.dumps(value)
+
+
+@register.filter
 def moment(when: datetime | None) -> str:
     return _time(when) if when else DASH
 

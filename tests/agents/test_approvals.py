@@ -178,3 +178,16 @@ def test_an_old_test_of_a_draft_is_not_waiting_for_a_decision(team, upstream):
     execution = run_test(draft, {}, by=by)
     Execution.objects.filter(pk=execution.pk).update(version_id=2**40)  # As when its draft has been pruned.
     assert decide(team.member, execution.pk) == 409
+
+
+def test_a_secret_in_a_waiting_call_or_a_reason_reaches_the_tool_and_no_member(team, upstream):
+    team.set_secret("TOKEN", secret := "sk-live-pasted-by-mistake")
+    team.add_tool(**hook(upstream, "note", takes(text="string"), requires_approval=True))
+    agent = team.add_agent(["note"])
+    call = agent.call("note", {"text": secret}, context={"pasted": secret}).json()["id"]
+    page = team.admin.pages.get(f"/tools/t/note/test?execution={call}").text
+    approved = team.admin.api.post(f"/executions/{call}/approve", json={"reason": f"Sends {secret}"}).text
+    for shown in (page, approved, team.admin.api.get("/audit").text):
+        assert "[redacted]" in shown and secret not in shown
+    agent.api.get(f"/agent/calls/{call}?wait=30")
+    assert upstream.requests[0].json == {"text": secret}

@@ -1,11 +1,15 @@
 """An execution as the API shows it."""
 
+from copy import copy
+
 from django.http import HttpResponse
 
 from hive.common.api import json_response
 from hive.common.jsontext import JSONObject, timestamp
+from hive.workspaces.snapshots import current_snapshot
 from tools.errors import REFUSAL_STATUS
 from tools.execution.notices import progress_so_far
+from tools.execution.vault import vault_of
 from tools.models import Execution, Source, Status
 
 _TEXT_OR_NULL = {"type": ["string", "null"]}
@@ -62,7 +66,17 @@ def present_execution(execution: Execution) -> JSONObject:
     }
 
 
+def redact_pending(execution: Execution) -> Execution:
+    """For showing to members. Until a call ends, its row holds what the caller sent, which may include a secret."""
+    if execution.ended:
+        return execution
+    shown, redactor = copy(execution), vault_of(current_snapshot(execution.workspace_id)).redactor
+    shown.arguments, shown.context = redactor.value([execution.arguments, execution.context])
+    return shown
+
+
 def present_to_operator(execution: Execution) -> JSONObject:
+    execution = redact_pending(execution)
     return present_execution(execution) | {
         "detail": execution.detail,
         "context": execution.context or {},

@@ -58,11 +58,6 @@ def summary(version: ToolVersion) -> str:
 
 
 @register.filter
-def as_json(value: JSON) -> str:
-    return jsontext.dumps(value)
-
-
-@register.filter
 def as_outline(value: JSON) -> str:
     return "\n".join(differences.outline(value))
 

@@ -11,7 +11,7 @@ from hive.common.errors import Invalid, NotFound
 from hive.common.jsontext import JSONObject
 from hive.workspaces.pages import MemberRequest, add_problem, member_view
 from tools.execution.ending import cancel, end_if_overdue
-from tools.execution.presenting import latest_progress
+from tools.execution.presenting import latest_progress, redact_pending
 from tools.execution.waiting import Watch
 from tools.models import Execution, Source, Tool, ToolVersion
 from tools.permissions import find_tool, may_edit, require_use
@@ -35,6 +35,7 @@ def tool_test(request: MemberRequest, name: str) -> HttpResponse:
         earlier = Execution.objects.filter(
             tool_id=tool.pk, pk=request.GET["execution"].replace("\0", "")
         ).first()
+        earlier = earlier and redact_pending(earlier)
         given = {"arguments": earlier.arguments, "context": earlier.context} if earlier else {}
     context = {
         "tool": tool,
