@@ -72,6 +72,13 @@ def test_the_page_loads_no_content_and_no_more_for_more_files(team):
     assert not any('"content"' in query for query in few)
 
 
+def test_the_page_counts_the_agents_that_have_a_file(team):
+    upload_file("first.txt", b"1", by=team.owner.membership)
+    for _ in range(2):
+        team.add_agent(files=["first.txt"])
+    assert "It is attached to 2 agents." in team.owner.pages.get("/settings/files").text
+
+
 def test_an_agent_reads_what_is_attached_and_what_it_wrote(team):
     for name in ("attached.txt", "other.txt"):
         team.owner.api.put(f"/files/{name}", data=b"upload")

@@ -22,8 +22,8 @@ def file_list(request: MemberRequest) -> HttpResponse:
         return go_to(request, request.path)
     words = request.GET.get("q", "").replace("\0", "").strip()
     files = File.objects.in_workspace(request.member.workspace_id).filter(name__icontains=words)
-    attachments = File.objects.filter(pk=OuterRef("pk")).values(count=Count("agents"))
-    listed = files.select_related("owner").annotate(attached=Subquery(attachments))
+    attachments = File.objects.filter(pk=OuterRef("pk")).values("pk").annotate(count=Count("agents"))
+    listed = files.select_related("owner").annotate(attached=Subquery(attachments.values("count")))
     page = Paginator(listed, FILES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "page": page,
