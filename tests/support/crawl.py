@@ -27,8 +27,13 @@ def crawl(session, url, starts=("/",)):
             continue
         seen.add(shape_of(path))
         response = session.get(url + path)
-        assert response.ok, f"{path} answered {response.status_code}"
-        if response.headers["Content-Type"].startswith("text/html") and response.url.startswith(url):
+        # A link may explain with a 409 why it cannot be followed, as when the last owner tries to leave.
+        assert response.status_code in (200, 409), f"{path} answered {response.status_code}"
+        if (
+            response.ok
+            and response.headers["Content-Type"].startswith("text/html")
+            and response.url.startswith(url)
+        ):
             landed = response.url.removeprefix(url)
             pages.setdefault(shape_of(landed), landed)
             pending += map(html.unescape, LINK.findall(response.text))
