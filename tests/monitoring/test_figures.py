@@ -4,6 +4,7 @@ import time
 from unittest import mock
 
 import pytest
+from django.db import DatabaseError
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -71,7 +72,10 @@ def test_folds_at_once_count_each_call_once(team):
 
 def test_a_fold_that_fails_halfway_loses_nothing(team):
     tool = add_tool(team)
-    with mock.patch.object(fold, "_STORE", "not SQL"), pytest.raises(Exception, match="syntax"):
+    with (
+        mock.patch.object(fold, "_STORE", f"not {fold._STORE}"),
+        pytest.raises(DatabaseError, match="syntax"),
+    ):
         for _ in range(20):  # The worker's own fold may get there first.
             call(tool).save()
             fold.fold_batch()
