@@ -78,7 +78,7 @@ def scope_of(member: Membership) -> Scope:
 
 
 def standard_spelling(given: JSONObject) -> JSONObject:
-    """Reads `parameters` as `input_schema`, and `endpoint` as a webhook."""
+    """Reads `parameters` as `input_schema`, `endpoint` as a webhook, and null as empty."""
     given = {key: value for key, value in given.items() if key not in REPLY_FIELDS}
     if "parameters" in given and "input_schema" not in given:
         given["input_schema"] = given.pop("parameters")
@@ -86,6 +86,9 @@ def standard_spelling(given: JSONObject) -> JSONObject:
         if "config" in given or given.get("kind", "webhook") != "webhook":
             raise Invalid.field("endpoint", "stands in place of kind and config. Send one or the other.")
         given |= {"kind": "webhook", "config": {"url": given.pop("endpoint")}}
+    for key, empty in (("display_name", str), ("description", str), ("tags", list), ("input_schema", dict)):
+        if key in given and given[key] is None:
+            given[key] = empty()
     for key in ("name", "display_name", "namespace"):
         if isinstance(given.get(key), str):
             given[key] = given[key].strip()
@@ -99,6 +102,7 @@ def read_tool(given: JSONObject, scope: Scope) -> tuple[Definition, JSONObject]:
     check_fields(given, TOOL_SCHEMA)
     check_name(given["name"])
     kind = kind_named(given["kind"])
+    given = kind.complete(given)
     check_fields(given["config"], kind.config_schema, "config")
     if not given.get("auth"):
         given["auth"] = None
@@ -106,7 +110,6 @@ def read_tool(given: JSONObject, scope: Scope) -> tuple[Definition, JSONObject]:
         raise Invalid.field("auth", f"is not used by a tool of kind {kind.name}.")
     else:
         check_fields(given["auth"], kind.auth_schema, "auth")
-    given = kind.complete(given)
     given["input_schema"] = given.get("input_schema") or {"properties": {}}
     if "type" not in given["input_schema"]:
         given["input_schema"] = {"type": "object", **given["input_schema"]}

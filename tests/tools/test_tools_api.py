@@ -23,6 +23,14 @@ def test_tool_is_created_with_safe_defaults_and_its_reply_can_be_sent_back(team,
     assert team.member.api.post("/tools", json=definition).status_code == 409
 
 
+def test_method_may_be_in_lower_case_and_an_empty_field_null(team, upstream):
+    empty = {"display_name": "", "description": "", "tags": [], "input_schema": takes()}
+    config = {"method": "post", "url": upstream.url}
+    definition = {"name": "lookup", "kind": "http", "config": config} | dict.fromkeys(empty)
+    tool = team.owner.api.ok("POST", "/tools", definition)
+    assert tool.items() >= empty.items() and tool["config"]["method"] == "POST"
+
+
 def test_bad_definition_is_refused_by_field(team, upstream):
     for change, field in [
         ({"name": "get-price"}, "name"),

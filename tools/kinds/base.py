@@ -136,7 +136,7 @@ class Kind(ABC):
         """Compile a version, once a process. The runner returns JSON or raises CallError, by the deadline."""
 
     def complete(self, fields: JSONObject) -> JSONObject:
-        """Add what the kind implies to a definition on its way in, such as a missing input schema."""
+        """Add what the kind implies to a definition, such as an input schema. `config` is not checked yet."""
         return fields
 
     def check(self, definition: Definition, scope: Scope) -> None:  # noqa: B027

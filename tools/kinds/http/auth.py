@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from hive.common.jsontext import JSONObject
+from hive.common.jsontext import JSON, JSONObject
 from tools.kinds.base import Call
 from tools.kinds.http.oauth import TokenSource
 from tools.kinds.http.values import Values
@@ -55,6 +55,19 @@ AUTH_SCHEMA = {
         for name, (fields, required) in _TYPES.items()
     ],
 }
+
+
+def standard_auth(auth: JSON) -> JSON:
+    """An API key may name its secret as a bearer token does, and its place as `"header": NAME`."""
+    if not isinstance(auth, dict) or auth.get("type") != "api_key":
+        return auth
+    auth = dict(auth)
+    if "token_secret" in auth and "key_secret" not in auth:
+        auth["key_secret"] = auth.pop("token_secret")
+    for place in ("header", "query"):
+        if place in auth and not auth.keys() & {"in", "name"}:
+            auth |= {"in": place, "name": auth.pop(place)}
+    return auth
 
 
 def secret_placeholder(written: str) -> Placeholder:

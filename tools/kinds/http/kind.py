@@ -3,7 +3,7 @@ import re
 from hive.common.errors import Invalid
 from hive.common.jsontext import JSONObject
 from tools.kinds.base import Definition, Hints, Kind, Runner, Scope, SecretUse
-from tools.kinds.http.auth import AUTH_SCHEMA
+from tools.kinds.http.auth import AUTH_SCHEMA, standard_auth
 from tools.kinds.http.bodies import CONTENT_TYPES
 from tools.kinds.http.call import HttpCall
 from tools.kinds.http.checks import check_endpoint, check_fixed_keys
@@ -50,7 +50,7 @@ class EndpointKind(Kind):
         tidied = {key: config[key].strip() for key in ("method", "url") if isinstance(config.get(key), str)}
         if "method" in tidied:
             tidied["method"] = tidied["method"].upper()
-        return {**fields, "config": config | tidied}
+        return {**fields, "config": config | tidied, "auth": standard_auth(fields.get("auth"))}
 
     def check(self, definition: Definition, scope: Scope) -> None:
         check_endpoint(self.endpoint(definition), definition, scope)

@@ -30,6 +30,8 @@ def echo(request):
         ),
         ({"type": "api_key", "key_secret": "KEY", "in": "cookie", "name": "s"}, "Cookie", f"s={VALUE}"),
         ({"type": "api_key", "key_secret": "KEY", "in": "query", "name": "k"}, None, f"/?k={VALUE}"),
+        ({"type": "api_key", "token_secret": "KEY", "header": "X-Key"}, "X-Key", VALUE),
+        ({"type": "api_key", "token_secret": "KEY", "query": "k"}, None, f"/?k={VALUE}"),
     ],
 )
 def test_credentials_are_sent_and_never_shown(team, tool, upstream, auth, header, sent):
