@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 from django.db.models.lookups import IContains, Regex
 from django.utils import timezone
 from ninja import Field, Schema
-from pydantic import AfterValidator, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ValidationError
 
 from hive.common import jsontext
 from hive.common.errors import Invalid
@@ -22,6 +22,14 @@ from monitoring.figures.windows import Window
 from tools.models import Source, Status
 
 Text = Annotated[str, Field(max_length=200), AfterValidator(lambda text: storable(text.strip()))]
+
+
+def _with_plus(given: object) -> object:
+    """The + of a time zone arrives as a space unless the caller encodes it."""
+    return re.sub(r"(:\d\d(?:\.\d+)?) (\d\d:?\d\d)$", r"\1+\2", given) if isinstance(given, str) else given
+
+
+Moment = Annotated[datetime, BeforeValidator(_with_plus)]
 
 
 class Filters(Schema):
@@ -39,8 +47,8 @@ class Filters(Schema):
     )
     conversation: Text = ""
     window: Literal["", "1h", "24h", "7d", "30d"] = ""
-    since: datetime | None = None
-    until: datetime | None = Field(None, description="Calls made at this very moment are left out.")
+    since: Moment | None = None
+    until: Moment | None = Field(None, description="Calls made at this very moment are left out.")
     min_latency_ms: int | None = Field(None, ge=0, lt=2**31)
     q: Text = Field("", description="Text in the arguments, the result or the error of an ended call.")
 

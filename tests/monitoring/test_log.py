@@ -47,6 +47,7 @@ def test_each_filter_finds_its_calls_on_the_page_and_in_the_api(team):
         "version=2": [1],
         "min_latency_ms=700": [2],
         f"since={middle}": [0, 1],
+        f"since={middle.replace('Z', '+00:00')}": [0, 1],
         f"until={middle}": [2, 3, 4],
         "q=oslo+%22sen": [0],
         "q=%25": [2],
