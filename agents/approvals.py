@@ -65,9 +65,8 @@ def decide_approval(execution_id: str, *, approve: bool, reason: str = "", by: M
         execution.metadata = {"approval_reason": reason}
     try:
         if not approve:
-            raise CallError(
-                "denied", f"A person denied this call{f': {reason}' if reason else '.'} Do not repeat it."
-            )
+            message = "A person denied this call. Do not repeat it."
+            raise CallError("denied", f"{message} Their reason: {reason}" if reason else message)
         _check_access_again(execution, target)
     except CallError as error:
         decided = ending.end(execution, error, **decision)

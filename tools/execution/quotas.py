@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from django.conf import settings
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from redis import RedisError
 
@@ -87,7 +88,7 @@ def count_against_rate(tool: Tool, caller: Caller) -> None:
         wait = max(1, math.ceil(_limiter().get_window_stats(window, key).reset_time - time.time()))
     except RedisError:
         raise overloaded("Hive cannot count this call against its rate limit just now.") from None
-    message = f"{tool.name} allows {calls} calls in {seconds} s. Try again in {wait} s."
+    message = f"{tool.name} allows {calls} call{pluralize(calls)} in {seconds} s. Try again in {wait} s."
     raise CallError("rate_limited", message, reason="rate limit", metadata={"retry_after": wait})
 
 

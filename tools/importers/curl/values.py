@@ -55,7 +55,7 @@ class Values:
         """The template for a credential."""
         if VARIABLE.search(value):
             return self.text(value, secret=True)
-        wish = f"{self._prefix}_{re.sub(r'(?i)^(x|api)[-_](?=.)' if self._prefix == 'api' else r'(?i)^x-', '', what)}"
+        wish = f"{self._prefix}_{re.sub(r'(?i)^((x|api)[-_])+(?=.)' if self._prefix == 'api' else r'(?i)^x-', '', what)}"
         if _is_stand_in(value):
             return placeholder(self._names.name(wish, self._host))
         if len(value.strip()) < MIN_SECRET_LENGTH:
