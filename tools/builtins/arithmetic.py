@@ -19,6 +19,7 @@ MAX_BITS = int(MAX_DIGITS * math.log2(10))
 SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "π": "pi"})
 # `!` and `%` become attributes, which Python's parser binds as tightly as mathematics binds these.
 SPELLINGS = [
+    (r"\bmath\.(?=[a-z])", ""),
     (r"(?<![\w.])0+(?=\d)", ""),
     (r"%\s*of\b", " .percent *"),
     (r"%(?!\s*(?:[\w.(]|[-+][\w.(]))", " .percent"),
