@@ -29,6 +29,10 @@ EXPRESSIONS = [
     "{weekday: 'long', year: 'numeric', month: 'long', day: 'numeric', timeZone: 'UTC'})",
     "new Date(17e11).toLocaleTimeString('en-US', {hour: '2-digit', minute: '2-digit', timeZone: 'Asia/Kolkata'})",
     "((copy) => [copy.when.getTime(), [...copy.set]])(structuredClone({when: new Date(5), set: new Set([1])}))",
+    "'Zoe,adam,Émile,eve,Eve,ève,éve,a b,ab,a-b,_x,10,9,Øst,oz,Straße,strasse,strat,'.split(',')"
+    ".sort((a, b) => a.localeCompare(b))",
+    "['v10', 'V9', 'v1.2', 'v1.10'].sort(new Intl.Collator('en', {numeric: true}).compare)",
+    "['base', 'accent', 'case'].map((sensitivity) => [...'Aá'].map((b) => 'a'.localeCompare(b, 'en', {sensitivity})))",
 ]
 
 

@@ -1,7 +1,7 @@
 // The common uses of Intl, in American English. Anything else is refused rather than guessed at.
 "use strict";
 
-({ ask }) => {
+({ ask, use }) => {
   const MONTHS = "January February March April May June July August September October November December".split(" ");
   const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
   const SYMBOLS = { USD: "$", EUR: "€", GBP: "£", JPY: "¥", INR: "₹", KRW: "₩", CAD: "CA$", AUD: "A$" };
@@ -105,5 +105,13 @@
     return DateTimeFormat(locale, chosen ? options : { ...options, ...wanted }).format(value);
   }
 
-  return { Intl: { NumberFormat, DateTimeFormat }, localize };
+  function Collator(locale, options = {}) {
+    accept(locale, options, { numeric: /true|false/, sensitivity: /base|accent|case|variant/ });
+    return { compare: (first, second) => use("collation").compare(first, second, options) };
+  }
+
+  const usual = Collator();
+  const collator = (locale, options) => (locale || options ? Collator(locale, options) : usual);
+
+  return { Intl: { NumberFormat, DateTimeFormat, Collator }, localize, collator };
 };

@@ -101,6 +101,9 @@
   ]) {
     define(type.prototype, name, function (locale, options) { return use("intl").localize(this, name, locale, options); });
   }
+  define(String.prototype, "localeCompare", function (other, locale, options) {
+    return use("intl").collator(locale, options).compare(this, other);
+  });
   Object.assign(globalThis, {
     setTimeout: schedule(false), setInterval: schedule(true), clearTimeout: cancel, clearInterval: cancel,
   });
