@@ -43,6 +43,15 @@ def test_they_agree_with_chromium(javascript, browser):
     assert javascript(code)["result"] == expected
 
 
+def test_buffer_turns_text_into_base64_and_back(javascript):
+    code = """() => ['base64', 'base64url', 'hex'].map((name) => {
+      const written = Buffer.from('é?>>>').toString(name) + Buffer.from([255]).toString(name);
+      return [written, Buffer.from(Buffer.from('é?>>').toString(name), name).toString()];
+    })"""
+    written = ["w6k/Pj4+/w==", "w6k_Pj4-_w", "c3a93f3e3e3eff"]
+    assert javascript(code)["result"] == [[text, "é?>>"] for text in written]
+
+
 def test_a_format_that_is_not_supplied_is_refused(javascript):
     assert "en-US" in javascript("() => (1.5).toLocaleString('de-DE')")["error"]["message"]
 

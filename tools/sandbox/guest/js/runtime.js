@@ -84,6 +84,7 @@
     url: "URL URLSearchParams",
     fetch: "fetch Headers Response AbortController AbortSignal",
     data: "TextEncoder TextDecoder crypto structuredClone",
+    buffer: "Buffer",
     intl: "Intl",
   })) {
     for (const name of names.split(" ")) {
