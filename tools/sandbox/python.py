@@ -29,6 +29,10 @@ DEFINES_RUN = re.compile(r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\(", re.M
 LIMITS = monty.ResourceLimits(max_memory=MAX_CODE_MEMORY_BYTES, max_suspensions=2**31)
 CHECK_LIMITS = monty.ResourceLimits(max_feed_duration_secs=0.1)  # Someone is waiting for their save.
 MAX_CHECKED_IMPORTS = 50
+MODULE_ADVICE = (
+    ". The sandbox has only part of the standard library, and no packages. "
+    "A tool makes requests with fetch(url, params=…, json=…)."
+)
 
 Paused = monty.FunctionSnapshot | monty.NameLookupSnapshot | monty.FutureSnapshot
 Resume = Callable[[], monty.SyncSnapshot]
@@ -230,6 +234,8 @@ def _failure(error: monty.MontyRuntimeError | monty.MontySyntaxError) -> Thrown 
     name, _, message = error.display("type-msg").partition(": ")
     if name in ("MemoryError", "RecursionError"):
         return exhausted("memory" if name == "MemoryError" else "stack")
+    if name == "ModuleNotFoundError":
+        message += MODULE_ADVICE
     frames = [frame for frame in error.traceback() if frame.filename == AUTHORS_FILE]
     lines = [
         f"  Line {frame.line}, in {frame.function_name or '<module>'}\n"

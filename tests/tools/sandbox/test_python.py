@@ -54,6 +54,7 @@ def test_the_agent_gets_the_message_and_operators_get_the_lines(python):
         ("def run(args):\n    return 1 +\n", "Line 2: SyntaxError"),
         ("def run(args):\n    yield 1\n", "Line 2: NotImplementedError"),
         ("import json\nimport numpy\ndef run(args): pass", "Line 2: ModuleNotFoundError"),
+        ("import requests\ndef run(args): pass", "makes requests with fetch("),
         ("def main(args): pass", "`run(args)`"),
     ],
 )
