@@ -59,7 +59,7 @@ def test_stand_ins_and_variables_are_left_to_fill_in(upstream, bring, saved):
     outcome = bring(
         f'$ curl "{upstream.url}/u/{{id}}/$REPO" -H "Authorization: Bearer $GH_TOKEN" -H "X-Api-Key: <key>" | jq .'
     )
-    assert outcome["missing_secrets"] == ["API_API_KEY", "GH_TOKEN"]
+    assert outcome["missing_secrets"] == ["API_KEY", "GH_TOKEN"]
     assert saved("get_u")["input_schema"]["required"] == ["id", "repo"]
 
 
