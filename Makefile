@@ -48,6 +48,8 @@ migrations: .venv/.run
 	$(SCRATCH) $(BIN)/python manage.py makemigrations --no-header
 
 .venv/.run: requirements.txt
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Hive needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	@echo "Installing the dependencies into .venv. Later starts skip this."
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt
 	@touch $@
