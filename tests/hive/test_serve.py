@@ -1,3 +1,4 @@
+import json
 import re
 import socket
 import stat
@@ -19,6 +20,13 @@ def test_a_first_start_prints_a_one_time_link_and_a_later_one_does_not(tmp_path)
         assert server.stop() == 0
         server.start()
         assert server.log.count("one-time link") == 1
+
+
+def test_the_log_ties_a_line_of_json_to_each_call(tmp_path):
+    with Server(tmp_path / "data", HIVE_LOG_LEVEL="info") as server:
+        call = server.create_user().ok("POST", "/tools/calculator/test", {"arguments": {"expression": "1/0"}})
+        line = json.loads(eventually(lambda: re.search(rf".*{call['id']}.*\n", server.log))[0])
+    assert line["execution"] == call["id"] and line["message"].startswith("calculator ended: tool_error")
 
 
 def test_a_port_in_use_is_named(tmp_path):

@@ -74,6 +74,13 @@ def test_import_is_private_to_its_member(team, post):
     assert [person.pages.get(url).status_code for person in people] == [404, 404, 403]
 
 
+def test_long_import_shows_how_far_it_is(team, post):
+    url = post("/tools/import", text="curl example.com/a")
+    Import.objects.filter(member=team.owner.membership).update(state=Import.State.SAVING, done=300, total=1121)
+    page = team.owner.pages.get(url).text
+    assert all(text in page for text in ("Saving tools", "300 of 1,121", 'value="300" max="1121"'))
+
+
 def test_stalled_import_offers_its_text_again_and_is_pruned_in_time(team, post):
     url = post("/tools/import", text="curl example.com/kept")
     jobs = Import.objects.filter(member=team.owner.membership)
