@@ -1,4 +1,3 @@
-from datetime import datetime
 from typing import Literal
 
 from django.http import HttpResponse
@@ -14,7 +13,7 @@ from monitoring.figures import tiers
 from monitoring.figures.reading import counts_by, figures_by, rollups
 from monitoring.figures.sums import Figures
 from monitoring.figures.windows import Window, in_url
-from monitoring.log.filters import aware
+from monitoring.log.filters import Moment, aware
 
 router = Router(tags=["Executions"])
 _TEXT, _COUNT, _FIGURE = {"type": "string"}, {"type": "integer"}, {"type": ["number", "null"]}
@@ -33,8 +32,8 @@ STATS_SCHEMA["properties"] |= {"since": _TEXT, "until": {"type": ["string", "nul
 
 class Period(Schema):
     window: Literal["1h", "24h", "7d", "30d"] = "24h"
-    since: datetime | None = Field(None, description="In place of `window`. Rounded down to the hour.")
-    until: datetime | None = Field(None, description="With `since`. Rounded up to the hour.")
+    since: Moment | None = Field(None, description="In place of `window`. Rounded down to the hour.")
+    until: Moment | None = Field(None, description="With `since`. Rounded up to the hour.")
     tests: bool = Field(False, description="Count test runs too.")
 
 
