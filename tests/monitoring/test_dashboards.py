@@ -102,7 +102,9 @@ def test_every_bar_and_count_links_to_its_calls(team, window):
 
 
 def test_a_tools_page_lists_who_called_it_and_with_what(team):
-    [made] = record(call(add_tool(team), agent_id="agent_a", agent_name="Analyst", arguments={"symbol": "AAPL"}))
+    [made] = record(
+        call(add_tool(team), agent_id="agent_a", agent_name="Analyst", arguments={"symbol": "AAPL"})
+    )
     page = read(team.viewer, "/tools/t/quote/stats")
     assert listed(page) == [made.id]
     assert all(text in page.select_one(".calls tbody").text for text in ("Analyst", "AAPL"))

@@ -29,7 +29,9 @@ OPENAPI = {
                 "operationId": "put_shelf",
                 "summary": "Stores a shelf.",
                 "tags": ["shelves"],
-                "requestBody": {"content": {"application/json": {"schema": {"$ref": "#/components/schemas/S"}}}},
+                "requestBody": {
+                    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/S"}}}
+                },
             },
         }
     },
@@ -51,7 +53,9 @@ SWAGGER = {
     "securityDefinitions": {"login": {"type": "basic"}},
     "paths": {
         "/jars": {
-            "post": {"parameters": [{"name": "n", "in": "formData", "type": "array", "collectionFormat": "csv"}]}
+            "post": {
+                "parameters": [{"name": "n", "in": "formData", "type": "array", "collectionFormat": "csv"}]
+            }
         }
     },
 }
@@ -70,14 +74,18 @@ DEFINITIONS = [
     {"type": "function", "function": {"name": "openai", "description": "Asks.", "parameters": SCHEMA}},
 ]
 MCP_LISTING = {
-    "tools": [{"name": "count", "annotations": {"title": "Count"}, "inputSchema": SCHEMA, "outputSchema": {}}],
+    "tools": [
+        {"name": "count", "annotations": {"title": "Count"}, "inputSchema": SCHEMA, "outputSchema": {}}
+    ],
     "nextCursor": None,
 }
 JUNK = json_values | st.sampled_from([None, [], {}, [{}], "{{", "{{a}}", {"$ref": "#"}, {"$ref": "#/paths"}])
 
 
 def places(value, path=()):
-    entries = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    entries = (
+        value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    )
     for key, inner in entries:
         yield (*path, key)
         yield from places(inner, (*path, key))

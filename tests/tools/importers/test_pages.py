@@ -76,7 +76,9 @@ def test_import_is_private_to_its_member(team, post):
 
 def test_long_import_shows_how_far_it_is(team, post):
     url = post("/tools/import", text="curl example.com/a")
-    Import.objects.filter(member=team.owner.membership).update(state=Import.State.SAVING, done=300, total=1121)
+    Import.objects.filter(member=team.owner.membership).update(
+        state=Import.State.SAVING, done=300, total=1121
+    )
     page = team.owner.pages.get(url).text
     assert all(text in page for text in ("Saving tools", "300 of 1,121", 'value="300" max="1121"'))
 

@@ -63,6 +63,14 @@ def test_code_that_cannot_run_is_refused_on_save(team, code, expected):
     assert expected in team.owner.api.post("/tools", json=definition).json()["error"]["fields"]["config.code"]
 
 
+def test_a_reply_is_checked_as_one_from_requests_is(python, upstream):
+    code = "def run(args):\n    reply = fetch(args['url'])\n    reply.raise_for_status()\n    return reply.status_code"
+    upstream.reply({}, status=201)
+    assert python(code, {"url": upstream.url})["result"] == 201
+    upstream.reply({}, status=404)
+    assert "404 Not Found" in python(code, {"url": upstream.url})["error"]["message"]
+
+
 def test_slow_work_at_the_top_level_is_left_for_the_call(python):
     assert python("def run(args): pass\nwhile True: pass", timeout=0.3)["error"]["code"] == "timeout"
 
