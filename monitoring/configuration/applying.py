@@ -1,4 +1,4 @@
-"""Makes a workspace agree with a configuration, all or nothing. It deletes no tool, agent or case."""
+"""Makes a workspace agree with a configuration, all or nothing. It deletes no tool, agent, case or rule."""
 
 from collections.abc import Callable
 from functools import partial
@@ -14,6 +14,7 @@ from monitoring.configuration.agent_placing import place_agents
 from monitoring.configuration.document import about, read_document
 from monitoring.configuration.exporting import Export
 from monitoring.configuration.report import Report, changes_between, secret_notes, waiting_agents
+from monitoring.configuration.rules import place_rules
 from monitoring.configuration.tool_placing import ToolPlacer, api_fields, merged_cases
 from tools.definitions import read_tool
 from tools.kinds.base import Definition, Scope
@@ -86,7 +87,7 @@ def _apply(
             if before.variables.get(name.strip()) != value.strip():
                 with about(f"Variable {name[:100]}"):
                     set_variable(name, value, by=by)
-        notes = placer.notes
+        notes = placer.notes + place_rules(document.get("alert_rules", []), before.rules, by)
         is_untouched = placer.stage.batch.is_empty and revision_of(by.workspace_id) == started
         after = before if is_untouched else Export(by)
         changes = changes_between(before, after, placer.created)

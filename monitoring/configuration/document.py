@@ -58,6 +58,7 @@ SCHEMA = object_schema(
         "variables": {"type": "object", "additionalProperties": {"type": "string"}},
         "tools": _list(_open_object(_TOOL, "name")),
         "agents": _list(_open_object(_AGENT, "name")),
+        "alert_rules": _list({"type": "object"}),
     }
 )
 # What a tool has in a file, beyond its fields in the API.
@@ -68,7 +69,7 @@ def read_document(source: str | bytes) -> JSONObject:
     document = load(source)
     if not isinstance(document, dict) or not document.keys() & SCHEMA["properties"].keys():
         raise Invalid(
-            "This is not a Hive configuration, which has tools, agents or variables at its top. "
+            "This is not a Hive configuration, which has tools, agents, alert_rules or variables at its top. "
             "To bring in an API's description, use Import."
         )
     document = _without_nulls(document)  # In YAML, a heading with nothing under it is null.

@@ -16,6 +16,7 @@ from monitoring.configuration.document import (
     without_defaults,
 )
 from monitoring.configuration.fingerprints import Fingerprints
+from monitoring.configuration.rules import export_rules
 from tools import cases
 from tools.definitions import POLICY_FIELDS, tool_fields
 from tools.grants import is_granted
@@ -45,6 +46,7 @@ class Export:
         self.numbers: dict[str, int] = {}  # Of the versions that are pinned, by fingerprint.
         self.agents = self._agents()
         self.tools = self._tools()
+        self.rules = export_rules(by)
         variables = Variable.objects.filter(workspace_id=by.workspace_id).values_list("name", "value")
         self.variables = dict(sorted(variables))
         if hidden := Tool.objects.hidden_from(by).filter(deleted_at=None).count():
@@ -59,6 +61,7 @@ class Export:
             "variables": self.variables,
             "tools": [tool for name, tool in self.tools.items() if tool != {"name": name, "kind": "builtin"}],
             "agents": list(self.agents.values()),
+            "alert_rules": list(self.rules.values()),
         }
         return {"hive": FORMAT} | {name: section for name, section in sections.items() if section}
 

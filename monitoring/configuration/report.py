@@ -90,6 +90,8 @@ def _items(export: Export) -> dict[tuple[str, object], tuple[str, JSONObject]]:
     for key, agent in export.agents.items():
         tools = {entry["tool_id"]: assignment(entry) for entry in agent.get("tools", [])}
         items["agent", key] = agent["name"], agent | {"tools": tools}
+    for number, rule in export.rules.items():
+        items["alert rule", number] = rule.get("tool") or "every tool", rule
     return items
 
 

@@ -277,3 +277,29 @@ SCALARS = TEXTS | st.integers() | st.booleans() | st.none() | st.floats(allow_na
 )
 def test_what_is_written_is_read_back_exactly(value):
     assert repr(load(yamltext.dump({"value": value}, ["A\ncomment"]))) == repr({"value": value})
+
+
+def test_alert_rules_move_without_their_channels_address(team, other, upstream):
+    def rules(of):
+        return [{**rule, "id": None} for rule in of.owner.api.ok("GET", "/alert-rules")["items"]]
+
+    channel = {"name": "ops", "type": "webhook", "target": f"{upstream.url}/hooks/0123456789"}
+    team.add_tool(**script("double", "2"))
+    team.owner.api.ok("POST", "/alert-channels", channel)
+    team.owner.api.ok("POST", "/alert-rules", {"tool": "double", "error_threshold": 5, "channel": "ops"})
+    team.owner.api.ok("POST", "/alert-rules", {"latency_threshold_ms": 1000, "latency_statistic": "maximum"})
+    document = export(team.owner)
+    assert document["alert_rules"][0] == {"tool": "double", "error_threshold": 5, "channel": "ops"}
+    assert "0123456789" not in str(document)
+
+    assert "no alert channel named ops" in str(apply(other.owner, document)["notes"])
+    assert changed(apply(other.owner, document)) == []
+    other.owner.api.ok("POST", "/alert-channels", channel)
+    assert len(changed(apply(other.owner, document))) == 1
+    assert rules(other) == rules(team)
+
+    document["alert_rules"][0]["error_threshold"] = 9
+    apply(other.owner, document)
+    assert sorted(rule["error_threshold"] or 0 for rule in rules(other)) == [0, 9]
+    document["alert_rules"].append({"tool": "missing", "silence": True})
+    assert "Alert rule 3" in send(other.owner, document).json()["error"]["message"]
