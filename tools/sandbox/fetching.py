@@ -10,10 +10,12 @@ from tools.outbound.messages import Reply, Request
 from tools.outbound.urls import encode
 
 
-def read_request(described: JSON, secrets: Collection[str]) -> Request:
+def read_request(described: JSON, secrets: Collection[str], traceparent: str) -> Request:
     match described:
         case {"url": str(url), "method": str(method), "headers": dict(headers)}:
             named = {name: str(value) for name, value in headers.items()}
+            if traceparent and "traceparent" not in map(str.lower, named):
+                named["traceparent"] = traceparent
             return Request(
                 method.upper(),
                 _with_query(url.strip(), described.get("query")),

@@ -134,7 +134,7 @@ class Host:
         raise CallError("tool_error", "The code asked Hive for something that it does not offer.")
 
     def _fetch(self, described: JSON) -> JSONObject:
-        request = read_request(described, tuple(self._secrets))
+        request = read_request(described, tuple(self._secrets), self.call.caller.traceparent)
         self._may_have_acted |= request.is_write
         reply = send(request, network=self.call.network, deadline=self.call.deadline)
         # The path is left out: code may have put a secret there in an encoding of its own.

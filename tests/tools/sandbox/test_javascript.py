@@ -58,6 +58,13 @@ def test_a_failing_status_is_a_reply_and_bytes_survive_both_ways(upstream, javas
     assert javascript(code, {"url": upstream.url})["result"] == [False, "Not Found", [0, 255, 128]]
 
 
+def test_fetch_passes_on_the_callers_trace(team, upstream, add_code):
+    trace = f"00-{'a' * 32}-{'b' * 16}-01"
+    name = add_code("javascript", "async ({url}) => (await fetch(url)).status")
+    team.add_agent([name]).call(name, {"url": upstream.url}, headers={"traceparent": trace})
+    assert [request.headers["traceparent"] for request in upstream.requests] == [trace]
+
+
 def test_fetch_passes_the_address_check(team, upstream, javascript):
     team.allow()
     execution = javascript("({url}) => fetch(url)", {"url": upstream.url})
