@@ -107,11 +107,8 @@
 
   function Collator(locale, options = {}) {
     accept(locale, options, { numeric: /true|false/, sensitivity: /base|accent|case|variant/ });
-    return { compare: (first, second) => use("collation").compare(first, second, options) };
+    return { compare: use("collation")(options) };
   }
 
-  const usual = Collator();
-  const collator = (locale, options) => (locale || options ? Collator(locale, options) : usual);
-
-  return { Intl: { NumberFormat, DateTimeFormat, Collator }, localize, collator };
+  return { Intl: { NumberFormat, DateTimeFormat, Collator }, localize };
 };

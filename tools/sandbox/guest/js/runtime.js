@@ -102,8 +102,10 @@
   ]) {
     define(type.prototype, name, function (locale, options) { return use("intl").localize(this, name, locale, options); });
   }
+  let usualOrder;
   define(String.prototype, "localeCompare", function (other, locale, options) {
-    return use("intl").collator(locale, options).compare(this, other);
+    if (locale || options) return use("intl").Intl.Collator(locale, options).compare(this, other);
+    return (usualOrder ??= use("collation")({}))(this, other);
   });
   Object.assign(globalThis, {
     setTimeout: schedule(false), setInterval: schedule(true), clearTimeout: cancel, clearInterval: cancel,
