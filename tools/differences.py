@@ -45,8 +45,9 @@ def differences(old: Definition | JSONObject, new: Definition | JSONObject) -> l
     """One entry for each top-level field that differs."""
     before, after = fields_of(old), fields_of(new)
     return [
-        Change(label_of(key), diff_lines(before.get(key), after.get(key)))
+        Change(label_of(key), lines)
         for key in changed_fields(before, after)
+        if (lines := diff_lines(before.get(key), after.get(key)))  # Absent and empty read the same.
     ]
 
 

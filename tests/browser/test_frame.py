@@ -14,7 +14,7 @@ def start_renaming(page):
 def test_a_token_is_made_copied_and_revoked_by_keyboard(page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto("/settings/tokens")
-    page.get_by_role("button", name="New token").press("Enter")
+    page.get_by_role("button", name="Add token").press("Enter")
     page.keyboard.type("Deploys")
     page.keyboard.press("Control+Enter")
     page.get_by_role("button", name="Copy Token").press("Enter")

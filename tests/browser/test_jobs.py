@@ -151,10 +151,12 @@ def test_an_alert_leads_to_its_cause_and_the_fix_is_tried_given_to_one_agent_and
     follow(page, "Add rule")
     page.get_by_label("Errors reach").fill("2")
     press(page, "Save rule")
+    expect(page.get_by_text("Saved the rule.")).to_be_visible()
     go_to(page, "Overview")
     assert [status_of(support, order) for order in ("A-1", "B-2")] == ["error", "error"]
 
     follow(page.get_by_role("region", name="Alerts that are firing"), "get_order")
+    page.wait_for_url("**/executions?*")
     page.locator("tbody .row-link").first.click()
     call = page.get_by_role("dialog")
     expect(call).to_contain_text("This API has moved to /v2.")
