@@ -24,7 +24,8 @@ def program() -> Path:
 
 
 def run() -> None:
-    socket: Path = settings.HIVE_REDIS_SOCKET
+    socket = settings.HIVE_REDIS_SOCKET
+    assert socket is not None  # With REDIS_URL set, this is not started.
     # The lock lasts as long as the server. Another `serve` on this folder waits here, and uses that one.
     lock = os.open(socket.with_suffix(".lock"), os.O_CREAT | os.O_RDWR, 0o600)
     fcntl.flock(lock, fcntl.LOCK_EX)
