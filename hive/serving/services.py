@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import socket
 import sys
 import time
@@ -94,8 +93,6 @@ def beat() -> None:
 def _work(queue: str, **options: Any) -> None:
     _keep_logging()
     warnings.simplefilter("ignore", SecurityWarning)  # About root and pickle, which Hive does not accept.
-    # Celery takes over SIGINT as it starts, but Ctrl-C is the supervisor's to handle.
-    signals.worker_ready.connect(lambda **_: signal.signal(signal.SIGINT, signal.SIG_IGN), weak=False)
     solitary = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(queues=[queue], hostname=f"{queue}@hive", quiet=True, **solitary, **options).start()
 

@@ -35,7 +35,8 @@ class Service:
     def _main(self) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         # Ctrl-C reaches the whole group, but the supervisor stops things in order.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # Blocked, not ignored: Redis and the web server install handlers of their own.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         exit_with_parent()
         self.run()
 

@@ -5,8 +5,8 @@ from hive.common import jsontext
 from hive.common.api import Paging, documented, encoded_response, json_response, list_schema
 from hive.workspaces.api_auth import ApiRequest
 from monitoring.log.filters import Filters
-from monitoring.log.scanning import Selection, find_execution, load, present
-from tools.execution.presenting import EXECUTION_SCHEMA
+from monitoring.log.scanning import Selection, find_execution, load
+from tools.execution.presenting import EXECUTION_SCHEMA, present_to_operator
 
 router = Router(tags=["Executions"])
 SEARCH_SECONDS = 5
@@ -19,7 +19,7 @@ def list_executions(request: ApiRequest, filters: Query[Filters], paging: Query[
     found = Selection(filters, request.auth).scan(paging.limit, paging.cursor, seconds=SEARCH_SECONDS)
     items, size, cursor = [], 0, found.cursor
     for execution in load(found.ids):
-        items.append(jsontext.dumps(present(execution)))
+        items.append(jsontext.dumps(present_to_operator(execution)))
         if (size := size + len(items[-1])) > MAX_PAGE_CHARACTERS:
             cursor = execution.id
             break
@@ -29,4 +29,4 @@ def list_executions(request: ApiRequest, filters: Query[Filters], paging: Query[
 @router.get("/executions/{execution_id}", **documented(returns=EXECUTION_SCHEMA))
 def get_execution(request: ApiRequest, execution_id: str) -> HttpResponse:
     """With `detail`: the redacted request and reply, and the console's output."""
-    return json_response(present(find_execution(execution_id, request.auth)))
+    return json_response(present_to_operator(find_execution(execution_id, request.auth)))

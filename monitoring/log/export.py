@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON
-from monitoring.log.scanning import Selection, load, present
+from monitoring.log.scanning import Selection, load
 from tools.execution.outcomes import shorten
+from tools.execution.presenting import present_to_operator
 from tools.models import Execution
 
 COLUMNS = (
@@ -39,7 +40,7 @@ def _everything(selection: Selection) -> Iterator[Execution]:
 
 
 def as_json_lines(selection: Selection) -> Iterator[str]:
-    return (f"{jsontext.dumps(present(execution))}\n" for execution in _everything(selection))
+    return (f"{jsontext.dumps(present_to_operator(execution))}\n" for execution in _everything(selection))
 
 
 def as_csv(selection: Selection) -> Iterator[str]:
@@ -48,7 +49,7 @@ def as_csv(selection: Selection) -> Iterator[str]:
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(COLUMNS)
     for execution in _everything(selection):
-        row = present(execution) | {
+        row = present_to_operator(execution) | {
             name: getattr(execution, name) for name in COLUMNS if name.startswith("error_")
         }
         row |= {name: jsontext.dumps(row[name]) for name in ("arguments", "result") if row[name] is not None}

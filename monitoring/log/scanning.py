@@ -9,13 +9,9 @@ from django.db.models import Count, Max, Min
 
 from hive.common.errors import Invalid, NotFound
 from hive.common.ids import time_part
-from hive.common.jsontext import JSONObject
 from hive.workspaces.models import Membership
-from hive.workspaces.snapshots import current_snapshot
 from monitoring.directory import Directory
 from monitoring.log.filters import Filters, conditions
-from tools.execution.presenting import present_to_operator
-from tools.execution.vault import vault_of
 from tools.models import Execution
 
 CURSOR = re.compile(r"exec_[0-9a-f]{13,25}")
@@ -89,15 +85,3 @@ def find_execution(execution_id: str, by: Membership) -> Execution:
     if execution is None:
         raise NotFound(f"There is no execution with the id {execution_id[:100]}. Old ones leave the log.")
     return execution
-
-
-def redact_pending(execution: Execution) -> Execution:
-    """Until a call ends, its row holds what the caller sent, which may include a secret."""
-    if not execution.ended:
-        redactor = vault_of(current_snapshot(execution.workspace_id)).redactor
-        execution.arguments, execution.context = redactor.value([execution.arguments, execution.context])
-    return execution
-
-
-def present(execution: Execution) -> JSONObject:
-    return present_to_operator(redact_pending(execution))

@@ -18,8 +18,8 @@ from monitoring.log import export
 from monitoring.log.filters import Filters, aware
 from monitoring.log.links import log_url
 from monitoring.log.listing import log_rows, waterfall
-from monitoring.log.scanning import Selection, find_execution, redact_pending
-from tools.execution.presenting import latest_progress
+from monitoring.log.scanning import Selection, find_execution
+from tools.execution.presenting import latest_progress, redact_pending
 from tools.models import Execution, Source, Status, Tool
 from tools.permissions import may_edit, may_use
 
