@@ -5,19 +5,23 @@ keeps them out of its sleeping busy handler. Never write through a lane from ins
 of your own: on SQLite it would wait for you.
 """
 
+import fcntl
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 
 class Lane:
-    def __init__(self) -> None:
+    def __init__(self, *, writes: bool = False) -> None:
         self._lock = threading.RLock()
+        self._writes = writes
 
     @cached_property
     def database(self) -> BaseDatabaseWrapper:
@@ -47,7 +51,7 @@ class Lane:
     def _run(self, sql: str, parameters: Sequence[Any], retry: bool = True) -> tuple[list[Any], int]:
         with self._lock:
             try:
-                with self.database.cursor() as cursor:
+                with self._in_turn(), self.database.cursor() as cursor:
                     cursor.execute(sql, parameters)
                     return (cursor.fetchall() if cursor.description else []), cursor.rowcount
             except (OperationalError, InterfaceError):
@@ -55,6 +59,23 @@ class Lane:
                 if retry and self._drop_if_broken():
                     return self._run(sql, parameters, retry=False)
                 raise
+
+    @cached_property
+    def _turns(self) -> int:
+        return os.open(settings.HIVE_DATA_DIR / "write.lock", os.O_CREAT | os.O_RDWR, 0o600)
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """SQLite sleeps for milliseconds when it finds another process writing. A file lock wakes at once."""
+        # A transaction already holds SQLite's lock, for which the holder of this one may be waiting.
+        if not self._writes or self.database.vendor != "sqlite" or self.database.in_atomic_block:
+            yield
+            return
+        fcntl.flock(self._turns, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            fcntl.flock(self._turns, fcntl.LOCK_UN)
 
     def _drop_if_broken(self) -> bool:
         database = self.database
@@ -65,7 +86,7 @@ class Lane:
 
 
 reader = Lane()
-writer = Lane()
+writer = Lane(writes=True)
 
 
 def marks(count: int) -> str:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 
-from hive.serving.memory import prepare_to_fork
+from hive.serving.tuning import prepare_to_fork
 
 logger = logging.getLogger("hive.serve")
 RESTART_SECONDS = 1.0  # The least time between two starts of one process.

@@ -42,6 +42,9 @@ def test_an_expired_sign_in_loses_nothing(page, team):
     expect(tab).to_have_url("/")
     page.get_by_role("button", name="Rename").click()
     expect(page.get_by_title("Switch workspace")).to_contain_text("Half typed")
+    page.errors[:] = [
+        error for error in page.errors if "Code 401" not in error
+    ]  # The sidebar polls meanwhile.
 
 
 def test_a_lost_connection_loses_nothing(page):
