@@ -19,6 +19,7 @@ def run(folder, upstream):
         print("The peers need Python 3.12 or 3.13. Name one in PEER_PYTHON to measure them too.")
     columns = {}
     for kind in kinds:
+        print(f"Measuring {kind.name}.", flush=True)
         with kind(folder, upstream) as contender:
             columns[kind.name] = _measure(contender)
     rows = [[measure, *(column.get(measure) for column in columns.values())] for measure in columns["Hive"]]
@@ -53,7 +54,7 @@ def _measure(contender):
         if page:
             figures[f"Median ms of a page meanwhile ({clients:,})"] = page.result()
         figures[f"Memory (PSS) after {clients:,} clients, MB"] = memory_mb(contender.processes())
-    figures["Wrong replies"] = sum(len(result.wrong) for result in runs)
+    figures["Wrong or missing replies"] = sum(len(result.wrong) for result in runs)
     if is_hive:
         answered = sum(len(result.latencies) for result in runs)
         assert contender.successes_recorded() == answered

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from tests.benchmarks.service import message_end
 
+PATIENCE_SECONDS = 15
 MCP_HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-06-18"}
 
 
@@ -62,7 +63,7 @@ class Measured:
 
     @property
     def median_ms(self):
-        return statistics.median(self.latencies) * 1000
+        return statistics.median(self.latencies) * 1000 if self.latencies else None
 
     @property
     def p99_ms(self):
@@ -104,7 +105,8 @@ class _Client(asyncio.Protocol):
     def connection_lost(self, error):
         if self.sent:
             self.measured.wrong.append(b"The connection was closed")
-        self.done.set_result(None)
+        if not self.done.cancelled():
+            self.done.set_result(None)
 
 
 def load(call, clients=1, seconds=3.0):
@@ -119,9 +121,11 @@ def load(call, clients=1, seconds=3.0):
 
     async def main():
         measured, started = Measured(), time.perf_counter()
-        await asyncio.wait_for(
-            asyncio.gather(*(client(measured, started + seconds) for _ in range(clients))), seconds + 120
-        )
+        tasks = [asyncio.create_task(client(measured, started + seconds)) for _ in range(clients)]
+        done, unanswered = await asyncio.wait(tasks, timeout=seconds + PATIENCE_SECONDS)
+        for task in done:
+            task.result()
+        measured.wrong += [b"No answer"] * len(unanswered)
         measured.seconds = time.perf_counter() - started
         return measured
 
