@@ -157,7 +157,7 @@ def slow_link(lens: Lens, percentile: int | None, **filters: object) -> str:
 
 def _sparklines(lens: Lens, split: Split, shown: dict[str, Any]) -> dict[Any, dict[str, Any]]:
     window = lens.window
-    pieces = window.in_fewest_rows(split.family) if window.bar == tiers.DAY else window.in_steps(split.family)
+    pieces = window.in_fewest_rows([tier for tier in split.family if tier.span <= window.bar])
     first = tiers.round_down(window.since, window.bar)
     counts: dict[Any, dict[int, tuple[int, int]]] = defaultdict(dict)
     for key, start, calls, errors in read(

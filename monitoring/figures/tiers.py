@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
-FOREVER = 100_000 * DAY
+WEEK = 7 * DAY
+FOREVER = 10_000 * WEEK
 THIRTEEN_MONTHS = 397 * DAY
 
 
@@ -16,19 +17,22 @@ class Tier(NamedTuple):
 Piece = tuple[Tier, int, int]  # A tier's rows from one start up to, but without, another.
 
 
-def _by_minute_hour_and_day(letter: str) -> list[Tier]:
+def _from_minutes_to_weeks(letter: str) -> list[Tier]:
+    """Each span is a multiple of the last, so about 15 rows make up any 30 days."""
     return [
         Tier(f"{letter}m", MINUTE, 2 * HOUR),
         Tier(f"{letter}h", HOUR, THIRTEEN_MONTHS),
+        Tier(f"{letter}q", 6 * HOUR, THIRTEEN_MONTHS),
         Tier(f"{letter}d", DAY, THIRTEEN_MONTHS),
+        Tier(f"{letter}w", WEEK, THIRTEEN_MONTHS),
     ]
 
 
 # These file a call under the time that it was made, as the log does.
-WORKSPACE = _by_minute_hour_and_day("w")[:2]  # Charts need no days: a viewer's own are made of hours.
-AGENT = _by_minute_hour_and_day("a")[:2]
-TOOL = _by_minute_hour_and_day("t")
-PART = _by_minute_hour_and_day("p")  # One version of one tool, called by one agent.
+WORKSPACE = _from_minutes_to_weeks("w")[:2]  # Charts need no days: a viewer's own are made of hours.
+AGENT = _from_minutes_to_weeks("a")[:2]
+TOOL = _from_minutes_to_weeks("t")
+PART = _from_minutes_to_weeks("p")  # One version of one tool, called by one agent.
 LIFETIME = Tier("tl", FOREVER, FOREVER)
 # Alerts go by the time that a call ended. Else one that outlasts a rule's window would never count.
 ENDED = [Tier("es", 10, 2 * HOUR), Tier("em", MINUTE, 2 * DAY + HOUR), Tier("eh", HOUR, DAY + 2 * HOUR)]
