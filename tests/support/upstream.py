@@ -48,7 +48,11 @@ class _Handler(BaseHTTPRequestHandler):
         raise AttributeError(name)
 
     def _answer(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        length = int(self.headers.get("Content-Length", 0))
+        body = self.rfile.read(length)
+        if len(body) < length:  # The sender died on the way. No server acts on half a request.
+            self.close_connection = True
+            return
         request = Request(self.command, self.path, self.headers, body, self)
         self.server.requests.append(request)
         reply = self.server.function(request)
