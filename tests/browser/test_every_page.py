@@ -6,11 +6,11 @@ import pytest
 import requests
 
 from hive.workspaces.accounts import enrol
-from tests.hive.test_routes import ROWS, YES
 from tests.support.browser import open_page
 from tests.support.cast import Cast
 from tests.support.crawl import crawl
 from tests.support.inspecting import Inspector
+from tests.support.routes import ROWS, YES
 from tests.support.things import Things
 from tests.support.upstream import Reply
 from tools.kinds.registry import creatable_kinds

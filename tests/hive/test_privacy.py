@@ -10,11 +10,11 @@ import pytest
 from django.db import connection
 
 from hive.common.redis import redis_client
-from tests.hive.test_routes import ROWS
 from tests.support import eventually
 from tests.support.asking import Row
 from tests.support.cast import Cast
 from tests.support.crawl import LINK, shape_of
+from tests.support.routes import ROWS
 from tests.support.things import Things
 from tests.support.upstream import Reply, Upstream
 
