@@ -58,20 +58,8 @@ def save_provider(
         raise Invalid.field(
             "name", "must be up to 64 letters, digits, dots, dashes or underscores, such as ollama."
         )
-    given = {key: value for key, value in given.items() if key != "name"}
-    check_fields(given, PROVIDER_SCHEMA)
-    kind, secret = given["kind"], given.get("secret", "").strip()
-    if secret:
-        check_name(secret, "secret")
-    elif kind != ProviderKind.COMPATIBLE:
-        raise Invalid.field("secret", "must name the secret that holds the API key.")
-    values = {
-        "kind": kind,
-        "base_url": _read_address(given.get("base_url", "").strip() or ADDRESSES.get(kind, ""), kind),
-        "secret": secret,
-        "model_names": list(dict.fromkeys(filter(None, map(str.strip, given.get("models", []))))),
-        "saved_by": by.user,
-    }
+    values = read_provider(given)
+    values |= {"model_names": values.pop("models"), "saved_by": by.user}
     with changing(by.workspace_id):
         provider, created = Provider.objects.update_or_create(
             workspace_id=by.workspace_id, name=name, defaults=values
@@ -80,6 +68,23 @@ def save_provider(
             raise Conflict("That name is taken.", {"name": "is taken by another provider."})
         audit(by, "provider.created" if created else "provider.changed", name, provider.base_url)
     return provider, created
+
+
+def read_provider(given: JSONObject) -> JSONObject:
+    """All of its fields but the name, as they would be saved."""
+    given = {key: value for key, value in given.items() if key != "name"}
+    check_fields(given, PROVIDER_SCHEMA)
+    kind, secret = given["kind"], given.get("secret", "").strip()
+    if secret:
+        check_name(secret, "secret")
+    elif kind != ProviderKind.COMPATIBLE:
+        raise Invalid.field("secret", "must name the secret that holds the API key.")
+    return {
+        "kind": kind,
+        "base_url": _read_address(given.get("base_url", "").strip() or ADDRESSES.get(kind, ""), kind),
+        "secret": secret,
+        "models": list(dict.fromkeys(filter(None, map(str.strip, given.get("models", []))))),
+    }
 
 
 def _read_address(url: str, kind: str) -> str:

@@ -14,7 +14,7 @@ EXPORT["openapi_extra"]["responses"][200] = APPLY["openapi_extra"]["requestBody"
 
 @router.get("/configuration", **EXPORT)
 def export(request: ApiRequest) -> HttpResponse:
-    """The tools, cases, agents, alert rules and variables that you can see. Secrets appear by name only."""
+    """The tools, cases, agents, alert rules, model providers and variables that you see. Secrets by name only."""
     return HttpResponse(export_configuration(by=request.auth)[0], "application/yaml; charset=utf-8")
 
 

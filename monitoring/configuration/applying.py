@@ -1,4 +1,4 @@
-"""Makes a workspace agree with a configuration, all or nothing. It deletes no tool, agent, case or rule."""
+"""Makes a workspace agree with a configuration, all or nothing. It deletes no item that the file lacks."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +13,7 @@ from hive.workspaces.models import Membership, Role
 from monitoring.configuration.agent_placing import place_agents
 from monitoring.configuration.document import about, read_document
 from monitoring.configuration.exporting import Export
+from monitoring.configuration.providers import place_providers
 from monitoring.configuration.report import Report, changes_between, secret_notes, waiting_agents
 from monitoring.configuration.rules import place_rules
 from monitoring.configuration.tool_placing import ToolPlacer, api_fields, merged_cases
@@ -88,6 +89,7 @@ def _apply(
                 with about(f"Variable {name[:100]}"):
                     set_variable(name, value, by=by)
         notes = placer.notes + place_rules(document.get("alert_rules", []), before.rules, by)
+        notes += place_providers(document.get("providers", []), before.providers, by)
         is_untouched = placer.stage.batch.is_empty and revision_of(by.workspace_id) == started
         after = before if is_untouched else Export(by)
         changes = changes_between(before, after, placer.created)

@@ -56,6 +56,7 @@ SCHEMA = object_schema(
         "hive": {"const": FORMAT},
         "secrets": _list(_NAME),
         "variables": {"type": "object", "additionalProperties": {"type": "string"}},
+        "providers": _list(_open_object({"name": _NAME}, "name")),
         "tools": _list(_open_object(_TOOL, "name")),
         "agents": _list(_open_object(_AGENT, "name")),
         "alert_rules": _list({"type": "object"}),
@@ -69,17 +70,18 @@ def read_document(source: str | bytes) -> JSONObject:
     document = load(source)
     if not isinstance(document, dict) or not document.keys() & SCHEMA["properties"].keys():
         raise Invalid(
-            "This is not a Hive configuration, which has tools, agents, alert_rules or variables at its top. "
+            "This is not a Hive configuration, which has a section such as tools or agents at its top. "
             "To bring in an API's description, use Import."
         )
     document = _without_nulls(document)  # In YAML, a heading with nothing under it is null.
-    for section in ("tools", "agents"):
+    for section in ("providers", "tools", "agents"):
         if isinstance(document.get(section), list):
             document[section] = [_tidy(item) for item in document[section]]
     check_fields(document, SCHEMA)
-    for name, count in Counter(tool["name"] for tool in document.get("tools", [])).items():
-        if count > 1:
-            raise Invalid.field("tools", f"{name} is listed {count} times. Keep one.")
+    for section in ("providers", "tools"):
+        for name, count in Counter(item["name"] for item in document.get(section, [])).items():
+            if count > 1:
+                raise Invalid.field(section, f"{name} is listed {count} times. Keep one.")
     return document
 
 

@@ -16,6 +16,7 @@ from monitoring.configuration.document import (
     without_defaults,
 )
 from monitoring.configuration.fingerprints import Fingerprints
+from monitoring.configuration.providers import export_providers
 from monitoring.configuration.rules import export_rules
 from tools import cases
 from tools.definitions import POLICY_FIELDS, tool_fields
@@ -40,7 +41,8 @@ class Export:
         self._fingerprints = Fingerprints(by.workspace_id)
         self._visible = {tool.pk: tool for tool in Tool.objects.visible_to(by).select_related("current")}
         self._older: dict[int | None, dict[str, ToolVersion]] = defaultdict(dict)
-        self._secrets: set[str] = set()
+        self.providers = export_providers(by)
+        self._secrets = {provider["secret"] for provider in self.providers.values() if "secret" in provider}
         self._load_grants()
         self.notes: list[str] = []
         self.numbers: dict[str, int] = {}  # Of the versions that are pinned, by fingerprint.
@@ -59,6 +61,7 @@ class Export:
         sections = {
             "secrets": sorted(self._secrets),
             "variables": self.variables,
+            "providers": list(self.providers.values()),
             "tools": [tool for name, tool in self.tools.items() if tool != {"name": name, "kind": "builtin"}],
             "agents": list(self.agents.values()),
             "alert_rules": list(self.rules.values()),

@@ -84,6 +84,8 @@ def _items(export: Export) -> dict[tuple[str, object], tuple[str, JSONObject]]:
     items: dict[tuple[str, object], tuple[str, JSONObject]] = {
         ("variable", name): (name, {"value": value}) for name, value in export.variables.items()
     }
+    for name, provider in export.providers.items():
+        items["model provider", name] = name, provider
     for name, tool in export.tools.items():
         pins = {callee: pin(fingerprint) for callee, fingerprint in tool.get("pins", {}).items()}
         items["tool", name] = name, tool | {"pins": pins, "older_versions": None}
@@ -109,6 +111,7 @@ def secret_notes(
     document: JSONObject, created: list[ToolVersion], after: Export, by: Membership
 ) -> list[str]:
     named = set(document.get("secrets", []))
+    named |= {after.providers[item["name"]].get("secret") for item in document.get("providers", [])} - {None}
     granted, ungranted = defaultdict(set), defaultdict(set)
     for version in created:
         for use, givers in after.givers[version.pk].items():

@@ -10,6 +10,7 @@ from hive.workspaces.models import AuditEvent, Workspace
 from monitoring.configuration import yamltext
 from monitoring.configuration.applying import apply_configuration
 from tests.support import ROOT, statements_under_lock
+from tests.support.models import ScriptedModel
 from tests.support.team import Team
 from tools.importers.documents import load
 from tools.models import Execution
@@ -303,3 +304,35 @@ def test_alert_rules_move_without_their_channels_address(team, other, upstream):
     assert sorted(rule["error_threshold"] or 0 for rule in rules(other)) == [0, 9]
     document["alert_rules"].append({"tool": "missing", "silence": True})
     assert "Alert rule 3" in send(other.owner, document).json()["error"]["message"]
+
+
+def test_a_moved_agent_chats_once_its_providers_key_is_set(team, other):
+    with ScriptedModel() as model:
+        team.set_secret("MODEL_KEY", "never-exported")
+        provider = {"kind": "openai-compatible", "base_url": f"{model.url}/v1", "secret": "MODEL_KEY"}
+        team.owner.api.ok("PUT", "/providers/oldest", provider | {"models": ["small"]})
+        team.owner.api.ok("PUT", "/providers/another", provider | {"models": ["large"]})
+        team.add_agent(name="Talker")
+        document = export(team.owner)
+        assert (document["secrets"], "never-exported" in str(document)) == (["MODEL_KEY"], False)
+
+        notes = " ".join(apply(other.owner, document)["notes"])
+        assert "MODEL_KEY is not set" in notes
+        assert f"MODEL_KEY goes to {model.url.removeprefix('http://')} for the model provider oldest" in notes
+        assert export(other.owner) == document
+        other.set_secret("MODEL_KEY", "the-second-key")
+        model.will("Hello.")
+        assert (
+            agent_of(other, "Talker").api.ok("POST", "/agent/messages", {"message": "Hi"})["text"] == "Hello."
+        )
+        assert model.requests[0].json["model"] == "small"
+
+
+def test_only_an_admin_changes_a_provider_and_anyone_may_apply_one_that_agrees(team):
+    provider = {"name": "openai", "kind": "openai", "secret": "OPENAI_KEY"}
+    assert changed(apply(team.admin, {"providers": [provider]}, "?dry_run=true")) == ["create openai"]
+    assert send(team.member, {"providers": [provider]}).status_code == 403
+    assert "OPENAI_KEY is not set" in apply(team.admin, {"providers": [provider]})["notes"][-1]
+    assert apply(team.member, {"providers": [provider]})["changes"] == []
+    assert "listed 2 times" in send(team.admin, {"providers": [provider, provider]}).text
+    assert "Model provider openai: kind" in send(team.admin, {"providers": [provider | {"kind": "x"}]}).text
