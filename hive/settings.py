@@ -4,22 +4,23 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-import environ
+from environ import Env
 
 from hive import data_folder
+from hive.common import environment as env
 from hive.workspaces.settings import *  # noqa: F403
 
-env = environ.Env()
 BASE_DIR = Path(__file__).resolve().parent.parent
 
-HIVE_DATA_DIR = data_folder.prepare(env.str("HIVE_DATA_DIR", "") or "~/.hive")
-HIVE_URL = env.str("HIVE_URL", "").rstrip("/") or f"http://127.0.0.1:{data_folder.last_port(HIVE_DATA_DIR)}"
-HIVE_PRIVATE_HOSTS = [entry.strip() for entry in env.list("HIVE_PRIVATE_HOSTS", default=[]) if entry.strip()]
-HIVE_CA_BUNDLE = env.str("HIVE_CA_BUNDLE", "")
-HIVE_PROXY = env.str("HIVE_PROXY", "")
-HIVE_RETENTION_DAYS = env.int("HIVE_RETENTION_DAYS", 30)
-HIVE_MAX_CALLS = env.int("HIVE_MAX_CALLS", 1280)
-SECRET_KEY = env.str("HIVE_SECRET_KEY", "") or data_folder.generated_key(HIVE_DATA_DIR)
+HIVE_DATA_DIR = env.checked("HIVE_DATA_DIR", data_folder.prepare, "a folder that this user owns", "~/.hive")
+HIVE_GIVEN_URL = env.url("HIVE_URL", "https://hive.example.com", "http", "https").rstrip("/")
+HIVE_URL = HIVE_GIVEN_URL or f"http://127.0.0.1:{data_folder.last_port(HIVE_DATA_DIR)}"
+HIVE_PRIVATE_HOSTS = env.text("HIVE_PRIVATE_HOSTS").replace(",", " ").split()
+HIVE_CA_BUNDLE = env.text("HIVE_CA_BUNDLE")
+HIVE_PROXY = env.url("HIVE_PROXY", "http://user:password@host:3128", "http")
+HIVE_RETENTION_DAYS = env.number("HIVE_RETENTION_DAYS", 30, 1, 10_000)
+HIVE_MAX_CALLS = env.number("HIVE_MAX_CALLS", 1280, 1, 100_000)
+SECRET_KEY = env.text("HIVE_SECRET_KEY") or data_folder.generated_key(HIVE_DATA_DIR)
 # Installs the examples for the first owner, whose page is in a layer below the agents.
 HIVE_WELCOME = "agents.views.examples.welcome"
 
@@ -93,8 +94,10 @@ if _https:
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W008", "security.W021"]
 
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HIVE_DATA_DIR / "hive.sqlite3"}
-if env.str("DATABASE_URL", ""):
-    _database = env.db("DATABASE_URL")
+if _url := env.url(
+    "DATABASE_URL", "postgresql://user:password@host/name", "postgresql", "postgres", "sqlite"
+):
+    _database = Env.db_url_config(_url)
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=FAST",
@@ -108,14 +111,16 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
 DATABASES = {"default": _database}
 
-HIVE_REDIS_SOCKET: Any = None if env.str("REDIS_URL", "") else data_folder.redis_socket(HIVE_DATA_DIR)
-REDIS_URL = env.str("REDIS_URL", "") or f"unix://{quote(str(HIVE_REDIS_SOCKET))}"
+_redis = env.url("REDIS_URL", "redis://:password@host:6379/0", "redis", "rediss", "unix")
+HIVE_REDIS_SOCKET: Any = None if _redis else data_folder.redis_socket(HIVE_DATA_DIR)
+REDIS_URL = _redis or f"unix://{quote(str(HIVE_REDIS_SOCKET))}"
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}}
 
-HIVE_SENDS_EMAIL = bool(env.str("EMAIL_URL", ""))
-vars().update(env.email("EMAIL_URL") if HIVE_SENDS_EMAIL else environ.Env.email_url_config("dummymail://"))
+_mail = env.url("EMAIL_URL", "smtp+tls://user:password@host:587", *Env.EMAIL_SCHEMES)
+HIVE_SENDS_EMAIL = bool(_mail)
+vars().update(Env.email_url_config(_mail or "dummymail://"))
 EMAIL_TIMEOUT = 15
-DEFAULT_FROM_EMAIL = env.str("HIVE_EMAIL_FROM", f"hive@{urlsplit(HIVE_URL).hostname}")
+DEFAULT_FROM_EMAIL = env.text("HIVE_EMAIL_FROM", f"hive@{urlsplit(HIVE_URL).hostname}")
 
 LOGGING = {
     "version": 1,
@@ -126,6 +131,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        "hive": {"level": env.str("HIVE_LOG_LEVEL", "WARNING").upper()},
+        "hive": {"level": env.choice("HIVE_LOG_LEVEL", "warning", "debug", "info", "error").upper()},
     },
 }

@@ -3,6 +3,7 @@
 import errno
 import fcntl
 import socket
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.core.management import CommandError, call_command
-from django.db import OperationalError, connection
+from django.db import connection
 
 from hive.models import Installation
 from tools.outbound.addresses import AddressPolicy
@@ -20,10 +21,15 @@ MIGRATION_LOCK = 0x48495645  # "HIVE"
 
 def check_settings() -> None:
     url = urlsplit(settings.HIVE_URL)
-    if url.scheme not in ("http", "https") or not url.hostname or url.path:
+    if not url.hostname or url.path:
         raise CommandError("HIVE_URL must be an address with no path, such as https://hive.example.com.")
-    if settings.HIVE_RETENTION_DAYS < 1:
-        raise CommandError("HIVE_RETENTION_DAYS must be at least 1.")
+    if settings.HIVE_CA_BUNDLE:
+        try:
+            ssl.create_default_context(cafile=settings.HIVE_CA_BUNDLE)
+        except OSError as error:
+            raise CommandError(
+                f"HIVE_CA_BUNDLE must be a PEM file of certificates: {error.strerror}."
+            ) from None
     try:
         AddressPolicy.allowing([])
     except ValueError as error:
@@ -50,8 +56,6 @@ def prepare_database() -> None:
         with _one_migrator():
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             Installation.objects.get_or_create(pk=1)
-    except OperationalError as error:
-        raise CommandError(f"Cannot open the database. Check DATABASE_URL. {error}") from None
     except InvalidToken:
         raise CommandError(
             "HIVE_SECRET_KEY is not the key that this database's secrets were encrypted with. Set it to "

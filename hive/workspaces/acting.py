@@ -3,6 +3,7 @@
 from argparse import ArgumentParser
 
 from django.core.management import CommandError
+from django.db import connection
 
 from hive.workspaces.accounts import slug_of
 from hive.workspaces.models import Membership, Role, Workspace
@@ -14,9 +15,12 @@ def add_member_arguments(parser: ArgumentParser) -> None:
 
 
 def acting_member(workspace: str | None, email: str | None) -> Membership:
-    slugs = list(Workspace.objects.order_by("slug").values_list("slug", flat=True))
+    is_migrated = Workspace._meta.db_table in connection.introspection.table_names()
+    slugs = list(Workspace.objects.order_by("slug").values_list("slug", flat=True)) if is_migrated else []
     if not slugs:
-        raise CommandError("There is no workspace yet. Run serve or create_user first.")
+        raise CommandError(
+            "There is no workspace. Run serve or create_user first, or check HIVE_DATA_DIR and DATABASE_URL."
+        )
     slug = slug_of(workspace) if workspace else slugs[0] if len(slugs) == 1 else "default"
     if slug not in slugs:
         raise CommandError(f"Choose one of these with --workspace: {', '.join(slugs[:50])}.")

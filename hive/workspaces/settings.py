@@ -1,8 +1,6 @@
 """How people sign in. hive.settings takes all of these."""
 
-import environ
-
-_env = environ.Env()
+from hive.common import environment as env
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -34,11 +32,11 @@ MFA_TOTP_ISSUER = "Hive"
 MFA_TOTP_TOLERANCE = 1  # A code typed as it changes still counts.
 
 # HTTPS means that a proxy stands in front. Counting by its address would throttle everyone together.
-ALLAUTH_TRUSTED_PROXY_COUNT = int(_env.str("HIVE_URL", "").startswith("https:"))
+ALLAUTH_TRUSTED_PROXY_COUNT = int(env.text("HIVE_URL").startswith("https:"))
 
-HIVE_OIDC_ISSUER = _env.str("HIVE_OIDC_ISSUER", "").strip().rstrip("/")
-HIVE_OIDC_NAME = _env.str("HIVE_OIDC_NAME", "").strip() or "single sign-on"
-HIVE_OIDC_TRUST_EMAIL = _env.bool("HIVE_OIDC_TRUST_EMAIL", False)
+HIVE_OIDC_ISSUER = env.url("HIVE_OIDC_ISSUER", "https://login.example.com", "https", "http").rstrip("/")
+HIVE_OIDC_NAME = env.text("HIVE_OIDC_NAME", "single sign-on")
+HIVE_OIDC_TRUST_EMAIL = env.choice("HIVE_OIDC_TRUST_EMAIL", "false", "true") == "true"
 if HIVE_OIDC_ISSUER:  # Only then is that part of allauth worth its memory.
     SIGN_IN_APPS += ["allauth.socialaccount.providers.openid_connect"]
     SOCIALACCOUNT_ADAPTER = "hive.workspaces.adapters.single_sign_on.SingleSignOnAdapter"
@@ -48,8 +46,8 @@ if HIVE_OIDC_ISSUER:  # Only then is that part of allauth worth its memory.
             "APP": {
                 "provider_id": "oidc",
                 "name": HIVE_OIDC_NAME,
-                "client_id": _env.str("HIVE_OIDC_CLIENT_ID").strip(),
-                "secret": _env.str("HIVE_OIDC_CLIENT_SECRET").strip(),
+                "client_id": env.required("HIVE_OIDC_CLIENT_ID", "HIVE_OIDC_ISSUER"),
+                "secret": env.required("HIVE_OIDC_CLIENT_SECRET", "HIVE_OIDC_ISSUER"),
                 "settings": {"server_url": f"{HIVE_OIDC_ISSUER}/.well-known/openid-configuration"},
             },
         }

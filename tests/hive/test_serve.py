@@ -6,6 +6,7 @@ import stat
 import pytest
 import requests
 
+import hive
 from tests.support import eventually
 from tests.support.server import Server
 
@@ -38,12 +39,42 @@ def test_a_port_in_use_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("HIVE_URL", "hive.example.com"), ("HIVE_PRIVATE_HOSTS", "10.0.0.0/99"), ("HIVE_RETENTION_DAYS", "0")],
+    [
+        ("HIVE_URL", "hive.example.com"),
+        ("HIVE_PRIVATE_HOSTS", "10.0.0.0/99"),
+        ("HIVE_RETENTION_DAYS", "0"),
+        ("HIVE_MAX_CALLS", "many"),
+        ("HIVE_LOG_LEVEL", "loud"),
+        ("HIVE_DATA_DIR", __file__),
+        ("HIVE_CA_BUNDLE", __file__),
+        ("HIVE_PROXY", "127.0.0.1:1"),
+        ("HIVE_OIDC_ISSUER", "http://127.0.0.1:1"),
+        ("DATABASE_URL", "postgresql://hive:pass/word@127.0.0.1:1/hive"),
+        ("REDIS_URL", "127.0.0.1:1"),
+        ("EMAIL_URL", "127.0.0.1:1"),
+    ],
 )
 def test_a_bad_setting_is_named(tmp_path, name, value):
     server = Server(tmp_path / "data", **{name: value})
     done = server.manage("serve", *server.options, check=False)
     assert (done.returncode, name in done.stderr, "Traceback" in done.stderr) == (1, True, False)
+
+
+def test_a_setting_is_taken_as_written_and_an_empty_one_as_absent(tmp_path):
+    server = Server(tmp_path / "data", HIVE_SECRET_KEY="$tarts-with-a-dollar\n", HIVE_RETENTION_DAYS="")
+    shown = server.manage("diffsettings").stdout
+    assert "SECRET_KEY = '$tarts-with-a-dollar'" in shown and "HIVE_RETENTION_DAYS = 30" in shown
+
+
+def test_commands_explain_themselves_before_the_first_start(tmp_path):
+    server = Server(tmp_path / "data")
+    assert server.manage("--version").stdout == f"{hive.__version__}\n"
+    listed = server.manage().stdout
+    assert "  rotate_key " in listed and "  check_tools " in listed and "startapp" not in listed
+    assert "Run serve or create_user first" in server.manage("export", check=False).stderr
+    (server.folder / "hive.sqlite3").unlink()
+    (server.folder / "hive.sqlite3").mkdir()
+    assert "Cannot use the database" in server.manage("backup", tmp_path / "b.gz", check=False).stderr
 
 
 def test_healthz_says_which_part_is_missing(tmp_path):

@@ -1,4 +1,3 @@
-import os
 import resource
 from contextlib import suppress
 from functools import partial
@@ -31,7 +30,7 @@ class Command(BaseCommand):
         if "web" in parts:
             preflight.check_port(host, port)
             (settings.HIVE_DATA_DIR / "port").write_text(str(port))
-            settings.HIVE_URL = os.environ.get("HIVE_URL", "").rstrip("/") or f"http://127.0.0.1:{port}"
+            settings.HIVE_URL = settings.HIVE_GIVEN_URL or f"http://127.0.0.1:{port}"
         preflight.check_settings()
         with suppress(ValueError, OSError):
             ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
