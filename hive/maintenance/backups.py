@@ -21,6 +21,7 @@ from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Model
 
+from agents.models import Turn
 from hive.common.encryption import decrypt, encrypt
 from hive.common.lanes import marks
 from hive.workspaces.models import User
@@ -30,6 +31,10 @@ from tools.models import Execution, Status
 FORMAT = 1
 REBUILT = {"auth", "contenttypes", "sessions"}  # Apps whose rows a migration or a sign-in makes again.
 BATCH_BYTES = 2**20
+RESTORED = {
+    "code": "interrupted",
+    "message": "Hive was restored from a backup that was taken during this reply. It may have made more calls.",
+}
 WRITE: dict[str, Callable[[Any], Any]] = {
     "DateTimeField": lambda value: read_moment(value).isoformat(),
     "BinaryField": lambda value: b64encode(value).decode(),
@@ -89,10 +94,16 @@ def restore_backup(path: Path) -> int:
                 count += len(rows)
             for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
                 cursor.execute(statement)
+            _interrupt_work(tables)
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    # These may have run since the backup. The sweep ends them as interrupted, and never starts them again.
-    Execution.objects.pending().update(status=Status.RUNNING)
     return count
+
+
+def _interrupt_work(tables: dict[str, type[Model]]) -> None:
+    """What was under way may have gone on since the backup, so none of it starts again. The sweeps end it."""
+    calls, turns = (tables[model._meta.db_table]._default_manager for model in (Execution, Turn))
+    calls.filter(status__in=[Status.QUEUED, Status.AWAITING_APPROVAL]).update(status=Status.RUNNING)
+    turns.filter(status=Status.RUNNING).update(status=Status.ERROR, error=RESTORED)
 
 
 def _check_header(header: Any) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import eventually
 from tests.support.clients import Api
+from tests.support.models import Say, ScriptedModel
 from tests.support.server import Server
 
 SECRET = "sk-live-maintenance-1"
@@ -43,6 +44,11 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
     first, second, cut = (tmp_path / name for name in ("first.gz", "second.gz", "cut.gz"))
     api.add_tool(name="refund", endpoint=upstream.url, requires_approval=True)
     waiting = api.add_agent(["refund"]).call("refund").json()["id"]
+    with ScriptedModel() as model:
+        api.ok("PUT", "/providers/local", {"kind": "openai-compatible", "base_url": f"{model.url}/v1"})
+        model.will(Say(calls=[("refund", {})]))
+        talker = api.add_agent(["refund"], model="scripted")
+        turn = talker.api.ok("POST", "/agent/messages", {"message": "Refund it"})["id"]
     old.manage("backup", first)
     key = (old.folder / "secret_key").read_text()
     assert SECRET not in (text := gzip.decompress(first.read_bytes()).decode()) and key not in text
@@ -60,6 +66,9 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
         check_works(moved, api, agent, upstream)
         # It may have been approved, and have run, since the backup.
         assert Api(moved.url, api.token).post(f"/executions/{waiting}/approve").status_code == 409
+        # Nor does the model go on, and make again the calls that it made after the backup.
+        answer = talker.through(moved.url).api.ok("GET", f"/agent/messages/{turn}?wait=60")
+        assert answer["error"]["code"] == "interrupted"
 
     back = Server(tmp_path / "back", HIVE_SECRET_KEY=key, HIVE_PRIVATE_HOSTS="127.0.0.1")
     back.manage("restore", second)
@@ -83,9 +92,11 @@ def test_rotating_the_key_keeps_secrets_and_retires_the_old_key(filled, upstream
     server.stop()
     server.manage("rotate_key")
     assert (server.folder / "secret_key").read_text() != first_key
+    [kept_for_backups] = server.folder.glob("secret_key.*")
+    assert kept_for_backups.read_text() == first_key
     refused = server.manage("serve", *server.options, check=False, HIVE_SECRET_KEY=first_key)
     assert "HIVE_SECRET_KEY is not the key" in refused.stderr
 
-    server.manage("rotate_key", HIVE_NEW_SECRET_KEY=KEY)
+    server.manage("rotate_key", HIVE_NEW_SECRET_KEY=f"{KEY}\n")
     server.env["HIVE_SECRET_KEY"] = KEY
     check_works(server.start(), api, agent, upstream)
