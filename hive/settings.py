@@ -131,6 +131,8 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        # Its advice is to edit ALLOWED_HOSTS. The visitor's page has the right one.
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
         "hive": {"level": env.choice("HIVE_LOG_LEVEL", "warning", "debug", "info", "error").upper()},
     },
 }

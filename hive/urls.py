@@ -4,6 +4,8 @@ from agents.mcp.view import mcp
 from hive.api import api, not_found
 from hive.health import healthz
 
+handler400 = "hive.workspaces.views.session.bad_request"
+
 urlpatterns = [
     # Calls come first, because patterns are tried in order.
     path("mcp", mcp, name="mcp"),

@@ -17,6 +17,8 @@ from hive.common.errors import Problem, TooLarge
 from hive.common.validation import size_in_words
 
 CALL_PATHS = ("/mcp", "/api/v1/agent/")
+# These use no cookie. A load balancer or Prometheus asks the last two by a machine's own address.
+DIRECT_PATHS = ("/mcp", "/healthz", "/metrics")
 MAX_CALL_BYTES = 8 * 2**20  # Arguments at their limit, with every character escaped.
 READ_AHEAD_BYTES = 2**20
 
@@ -37,7 +39,7 @@ def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]
         response = problem_response(problem)
         response["Connection"] = "close"  # The body is left unread.
         return _send(response, start_response)
-    if path == "/mcp" or (path.startswith("/api/v1/") and path != "/api/v1/docs"):
+    if path in DIRECT_PATHS or (path.startswith("/api/v1/") and path != "/api/v1/docs"):
         return _send(_answer_directly(WSGIRequest(environ)), start_response)
     return _pages(environ, start_response)
 

@@ -110,3 +110,11 @@ def test_requests_that_django_would_misread(team):
         requests.get(f"{team.url}/.well-known/oauth-protected-resource").json()["error"]["code"]
         == "not_found"
     )
+
+
+def test_probes_may_use_a_machines_own_name_and_a_page_there_names_the_setting(team):
+    elsewhere = {"Host": "web-2.internal:8000"}
+    assert requests.get(f"{team.url}/healthz", headers=elsewhere).json()["status"] == "ok"
+    assert "hive_workers" in team.viewer.api.get(f"{team.url}/metrics", headers=elsewhere).text
+    page = requests.get(f"{team.url}/sign-in", headers=elsewhere)
+    assert (page.status_code, "set HIVE_URL" in page.text) == (400, True)
