@@ -4,10 +4,12 @@ x-hive: &hive
   init: true
   restart: unless-stopped
   stop_grace_period: 2m
+  env_file: .env
   environment:
     HIVE_URL: ${HIVE_URL:-http://127.0.0.1:8000}
     HIVE_SECRET_KEY: ${HIVE_SECRET_KEY:?Set HIVE_SECRET_KEY in .env}
-    DATABASE_URL: postgresql://hive:${POSTGRES_PASSWORD}@postgres/hive
+    DATABASE_URL: postgresql://hive@postgres/hive
+    PGPASSWORD: ${POSTGRES_PASSWORD}  # Outside the URL, it may have any character.
     REDIS_URL: redis://redis:6379/0
   depends_on:
     postgres: {condition: service_healthy}

@@ -25,16 +25,15 @@ from agents.models import Turn
 from hive.common.encryption import decrypt, encrypt
 from hive.common.lanes import marks
 from hive.workspaces.models import User
+from tools.errors import CallError
+from tools.execution import ending
 from tools.execution.store import read_moment
 from tools.models import Execution, Status
 
 FORMAT = 1
 REBUILT = {"auth", "contenttypes", "sessions"}  # Apps whose rows a migration or a sign-in makes again.
 BATCH_BYTES = 2**20
-RESTORED = {
-    "code": "interrupted",
-    "message": "Hive was restored from a backup that was taken during this reply. It may have made more calls.",
-}
+RESTORED = f"Hive was restored from a backup that was taken before this ended. {ending.OUTCOME_UNKNOWN}"
 WRITE: dict[str, Callable[[Any], Any]] = {
     "DateTimeField": lambda value: read_moment(value).isoformat(),
     "BinaryField": lambda value: b64encode(value).decode(),
@@ -74,8 +73,8 @@ def write_backup(path: Path) -> int:
     return rows
 
 
-def restore_backup(path: Path) -> int:
-    """Into a database with no users, all or nothing. Returns the number of rows."""
+def restore_backup(path: Path, *, resume: bool) -> tuple[int, int]:
+    """Into a database with no users, all or nothing. Returns the numbers of rows and of interrupted calls."""
     with gzip.open(path, "rt") as lines:
         header = json.loads(lines.readline())
         applied = _check_header(header)
@@ -94,16 +93,21 @@ def restore_backup(path: Path) -> int:
                 count += len(rows)
             for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
                 cursor.execute(statement)
-            _interrupt_work(tables)
+            if not resume:
+                _halt_work(tables)
     call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    return count
+    halted = list(Execution.objects.pending().filter(status=Status.RUNNING))
+    for execution in halted:
+        ending.end(execution, CallError("interrupted", RESTORED, reason="restored"))
+    return count, len(halted)
 
 
-def _interrupt_work(tables: dict[str, type[Model]]) -> None:
-    """What was under way may have gone on since the backup, so none of it starts again. The sweeps end it."""
+def _halt_work(tables: dict[str, type[Model]]) -> None:
+    """What was under way may have gone on since the backup, so none of it starts again."""
     calls, turns = (tables[model._meta.db_table]._default_manager for model in (Execution, Turn))
     calls.filter(status__in=[Status.QUEUED, Status.AWAITING_APPROVAL]).update(status=Status.RUNNING)
-    turns.filter(status=Status.RUNNING).update(status=Status.ERROR, error=RESTORED)
+    error = {"code": "interrupted", "message": RESTORED}
+    turns.filter(status=Status.RUNNING).update(status=Status.ERROR, error=error)
 
 
 def _check_header(header: Any) -> list[tuple[str, str]]:

@@ -1,4 +1,6 @@
 import gzip
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -43,7 +45,8 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
     old, api, agent = filled
     first, second, cut = (tmp_path / name for name in ("first.gz", "second.gz", "cut.gz"))
     api.add_tool(name="refund", endpoint=upstream.url, requires_approval=True)
-    waiting = api.add_agent(["refund"]).call("refund").json()["id"]
+    refunder = api.add_agent(["refund"])
+    waiting = refunder.call("refund").json()["id"]
     with ScriptedModel() as model:
         api.ok("PUT", "/providers/local", {"kind": "openai-compatible", "base_url": f"{model.url}/v1"})
         model.will(Say(calls=[("refund", {})]))
@@ -60,20 +63,23 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
     moved.env["HIVE_SECRET_KEY"] = key
     cut.write_bytes(first.read_bytes()[:-200])
     assert "Nothing was restored" in moved.manage("restore", cut, check=False).stderr
-    moved.manage("restore", first)
+    moved.manage("restore", first, "--resume")
     moved.manage("backup", second)
     with moved:
         check_works(moved, api, agent, upstream)
-        # It may have been approved, and have run, since the backup.
-        assert Api(moved.url, api.token).post(f"/executions/{waiting}/approve").status_code == 409
-        # Nor does the model go on, and make again the calls that it made after the backup.
-        answer = talker.through(moved.url).api.ok("GET", f"/agent/messages/{turn}?wait=60")
-        assert answer["error"]["code"] == "interrupted"
+        Api(moved.url, api.token).ok("POST", f"/executions/{waiting}/approve", {})
+        assert refunder.through(moved.url).outcome(waiting)["status"] == "success"
 
     back = Server(tmp_path / "back", HIVE_SECRET_KEY=key, HIVE_PRIVATE_HOSTS="127.0.0.1")
-    back.manage("restore", second)
+    assert "Ended 2 unfinished" in back.manage("restore", second).stdout
     with back:
         check_works(back, api, agent, upstream)
+        # It has been approved, and has run, since the backup.
+        assert Api(back.url, api.token).post(f"/executions/{waiting}/approve").status_code == 409
+        assert "restored from a backup" in refunder.through(back.url).outcome(waiting)["error"]["message"]
+        # Nor does the model go on, and make again the calls that it made after the backup.
+        answer = talker.through(back.url).api.ok("GET", f"/agent/messages/{turn}?wait=60")
+        assert answer["error"]["code"] == "interrupted"
 
 
 def test_a_backup_does_not_depend_on_whether_single_sign_on_is_set_up(tmp_path):
@@ -100,3 +106,12 @@ def test_rotating_the_key_keeps_secrets_and_retires_the_old_key(filled, upstream
     server.manage("rotate_key", HIVE_NEW_SECRET_KEY=f"{KEY}\n")
     server.env["HIVE_SECRET_KEY"] = KEY
     check_works(server.start(), api, agent, upstream)
+
+
+def test_the_operator_can_be_replaced(tmp_path):
+    server = Server(tmp_path / "data")
+    server.manage("create_user", "leaver@example.com")
+    server.manage("create_user", "heir@example.com", "--operator")
+    with closing(sqlite3.connect(server.folder / "hive.sqlite3")) as database:
+        operators = database.execute("SELECT email FROM workspaces_user WHERE is_operator").fetchall()
+    assert operators == [("heir@example.com",)]
