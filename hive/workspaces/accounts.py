@@ -3,7 +3,7 @@
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils.text import slugify
 
 from hive.common.errors import Invalid, NotFound
@@ -52,6 +52,13 @@ def enrol(email: str, *, workspace: str, role: str) -> Membership:
     place, _ = Workspace.objects.get_or_create(slug=slug_of(name), defaults={"name": name})
     with changing(place.pk):
         return Membership.objects.update_or_create(workspace=place, user=user, defaults={"role": role})[0]
+
+
+@transaction.atomic
+def make_operator(member: Membership) -> None:
+    """There is one, so the last one stops being it. It checks no permission."""
+    User.objects.update(is_operator=Q(pk=member.user_id))
+    audit(member, "operator.changed", member.user.email, "By the create_user command.")
 
 
 @transaction.atomic

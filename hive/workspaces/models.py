@@ -17,7 +17,7 @@ ROLE_RANK = {role: rank for rank, role in enumerate(Role.values)}
 class User(AbstractBaseUser):
     email = models.EmailField(unique=True)
     is_active = models.BooleanField(default=True)
-    # The installation's first user, who alone may open private addresses to a workspace.
+    # Who alone may open private addresses to a workspace: the first user, until a command names another.
     is_operator = models.BooleanField(default=False)
     # The address was confirmed by mail or by single sign-on.
     email_confirmed = models.BooleanField(default=False)

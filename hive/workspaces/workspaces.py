@@ -65,7 +65,7 @@ def clean_private_host(entry: str) -> str:
 @contextmanager
 def _private_hosts(by: Membership) -> Iterator[list[str]]:
     if not by.user.is_operator:
-        raise Forbidden("Only the operator of this Hive, its first user, may change which hosts are allowed.")
+        raise Forbidden("Only the operator of this Hive may change which hosts are allowed.")
     require_role(by, Role.MEMBER, "change which hosts are allowed")
     with changing(by.workspace_id):
         by.workspace.refresh_from_db(fields=["private_hosts"])

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from hive.common.errors import Problem
 from hive.serving.preflight import prepare_database
-from hive.workspaces.accounts import clean_email, create_token, enrol, slug_of
+from hive.workspaces.accounts import clean_email, create_token, enrol, make_operator, slug_of
 from hive.workspaces.changes import audit
 from hive.workspaces.models import Membership, Role
 from hive.workspaces.passwords import BY_COMMAND, password_link
@@ -19,12 +19,17 @@ class Command(BaseCommand):
         parser.add_argument("email")
         parser.add_argument("--role", choices=Role.values, help="owner, or the role that they already have")
         parser.add_argument("--workspace", default="default")
+        parser.add_argument("--operator", action="store_true", help="in place of the present operator")
 
-    def handle(self, *args: Any, email: str, role: str | None, workspace: str, **options: Any) -> None:
+    def handle(
+        self, *args: Any, email: str, role: str | None, workspace: str, operator: bool, **options: Any
+    ) -> None:
         prepare_database()  # It may run before the first serve.
         try:
             with transaction.atomic():
                 member = self._enrol(clean_email(email), role, workspace)
+                if operator:
+                    make_operator(member)
                 token = create_token("Command line", by=member)
         except Problem as problem:
             raise CommandError(problem.message) from None
