@@ -25,7 +25,7 @@ from tools.kinds.base import Definition
 from tools.models import Case, Tool, ToolVersion, Visibility
 from tools.permissions import private_to, require_edit
 from tools.staging import Stage
-from tools.verdicts import run_case
+from tools.verdicts import run_cases
 from tools.versions import definition_text, draft_version, is_same
 
 
@@ -142,7 +142,7 @@ def vet_change(
     required = list(tool.cases.all()) if cases is None else [Case(**read_case(each)) for each in cases]
     if required and not is_same(tool.latest, definition, callees, stage):
         version = draft_version(definition, tool, based_on or tool.latest, callees, stage)
-        verdicts = [run_case(case, version, by=by) for case in required]
+        verdicts = list(run_cases(tool, version, by=by, cases=required))
         if failed := [f"“{verdict.case}”: {verdict.reason}" for verdict in verdicts if not verdict.passed]:
             summary = f"{tool.name} was not saved, because {len(failed)} of its {len(verdicts)} cases failed."
             raise Invalid("\n".join([summary, *failed[:10]]))

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject, timestamp
+from hive.common.progress import counted
 from hive.workspaces.models import Membership
 from tools.cases import OWN_FAILURES
 from tools.execution.ending import cancel
@@ -52,9 +53,12 @@ def run_case(case: Case, version: ToolVersion, *, by: Membership) -> Verdict:
     return verdict
 
 
-def run_cases(tool: Tool, version: ToolVersion, *, by: Membership) -> Iterator[Verdict]:
+def run_cases(
+    tool: Tool, version: ToolVersion, *, by: Membership, cases: list[Case] | None = None
+) -> Iterator[Verdict]:
     """One at a time and in order, since a case may depend on what an earlier one wrote."""
-    return (run_case(case, version, by=by) for case in list(tool.cases.all()))
+    listed = list(tool.cases.all()) if cases is None else cases
+    return (run_case(case, version, by=by) for case in counted(listed, f"Running the cases of {tool.name}"))
 
 
 def _faults(case: Case, execution: Execution) -> Iterator[str]:

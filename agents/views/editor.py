@@ -128,12 +128,13 @@ def _show_problem(problem: Problem, form: AgentForm, names: list[str]) -> dict[s
 
 @member_view
 def agent_tools(request: MemberRequest) -> HttpResponse:
-    """The list of tools under other filters, for a saved agent or a new one."""
+    """The list of tools under other filters, or its next slice, for a saved agent or a new one."""
     by = request.member
     agent_id = request.GET.get("agent")
     agent = find_agent(agent_id, by) if agent_id else Agent(workspace_id=by.workspace_id, owner=by.user)
     context = Picker(agent, by).context(request.GET, {}, {})
-    return render(request, "agents/picker.html#tools", {"agent": agent, **context})
+    part = "further" if request.GET.get("after") else "tools"
+    return render(request, f"agents/picker.html#{part}", {"agent": agent, **context})
 
 
 @member_view

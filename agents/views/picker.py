@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import QueryDict
+from django.utils.http import urlencode
 
 from agents.models import Agent, Assignment
 from agents.permissions import is_in_force, may_manage
@@ -23,6 +24,7 @@ from tools.searching import search_tools
 
 FOLLOW = "follow"
 SLICE = 60
+FURTHER_SLICE = 120  # After “Show all”, each reply asks for the next.
 VERSIONS_OFFERED = 10  # Older ones are pinned from the comparison.
 
 
@@ -125,7 +127,7 @@ class Picker:
     def context(
         self, query: Mapping[str, Any], changes: Mapping[str, Change], errors: Mapping[str, str]
     ) -> dict[str, Any]:
-        """`query` has the list's filters: `q`, `show` and `all`."""
+        """`query` has the list's filters, `q` and `show`, and for a further slice the id that it comes `after`."""
         show = query.get("show") or ("all" if self.editable else "enabled")
         tools = search_tools(self.by, q=query.get("q", ""))
         if show != "all":
@@ -137,7 +139,11 @@ class Picker:
         ordered = found.alias(ticked=Exists(self.assignments.filter(tool=OuterRef("pk"))))
         ordered = ordered.alias(custom=~Q(source="builtin")).order_by("custom", "-ticked", "name")
         ids = list(ordered.values_list("pk", flat=True))
-        shown = ids if query.get("all") else ids[:SLICE]
+        if after := query.get("after"):
+            # If that tool has gone, this starts again from the top, and the page drops the rows that it has.
+            ids = ids[next((place for place, pk in enumerate(ids, 1) if str(pk) == after), 0) :]
+        shown = ids[: FURTHER_SLICE if after else SLICE]
+        further = {"agent": self.agent.pk or "", "q": query.get("q", ""), "show": show}
         rows = self.rows(Tool.objects.visible_to(self.by).filter(Q(pk__in=shown) | Q(name__in=changes)))
         for row in rows:
             row.error = errors.get(row.tool.name, "")
@@ -147,12 +153,13 @@ class Picker:
         return {
             "editable": self.editable,
             "show": show,
+            "rows": rows,
             "groups": [
                 ("Custom", [row for row in rows if not row.tool.is_builtin]),
                 ("Built-in", [row for row in rows if row.tool.is_builtin]),
             ],
-            "found": len(rows),
             "more": len(ids) - len(shown),
+            "further": urlencode(further | {"after": shown[-1]}) if shown else "",
             "filtered": bool(query.get("q")) or show == "outdated",
         }
 

@@ -10,6 +10,7 @@ from django.utils.cache import patch_vary_headers
 from django.utils.functional import SimpleLazyObject
 
 from hive.common.errors import Problem
+from hive.common.progress import watched
 from hive.workspaces.models import Membership
 from hive.workspaces.pages import current_membership, is_htmx, problem_response, with_toasts
 
@@ -36,11 +37,23 @@ class PageMiddleware:
         request.member = SimpleLazyObject(lambda: current_membership(request))
         zone = request.COOKIES.get("hive_time_zone")
         with timezone.override(zone if zone and zone in time_zones() else None):
-            response = self.get_response(request)
+            response = self._respond(request)
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         patch_vary_headers(response, ["HX-Request"])
         if is_htmx(request):
             self._deliver_messages(request, response)
+        return response
+
+    def _respond(self, request: Any) -> HttpResponse:
+        ticket = request.headers.get("Hive-Progress")
+        if not ticket:
+            return self.get_response(request)
+        with watched(request.user.pk, ticket):
+            response = self.get_response(request)
+        # Such a form goes through htmx only to show progress, so its redirect is for the whole page.
+        if "Location" in response and is_htmx(request):
+            response.status_code, response["HX-Redirect"] = 200, response["Location"]
+            del response["Location"]
         return response
 
     def _deliver_messages(self, request: HttpRequest, response: HttpResponse) -> None:

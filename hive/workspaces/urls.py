@@ -16,6 +16,7 @@ sign_in = [
     ),
     path("sign-out", allauth_view("account.views.logout"), name="account_logout"),
     path("session", session.session_state, name="session_state"),
+    path("progress", session.request_progress, name="request_progress"),
     path("setup/<token>", entrance.first_owner, name="first_owner"),
     path("join/<token>", entrance.invitation_accept, name="invitation_accept"),
     path("password", entrance.password_forgotten, name="account_reset_password"),

@@ -6,6 +6,7 @@ from agents.models import Agent
 from agents.saving import stage_agent
 from hive.common.errors import Conflict
 from hive.common.jsontext import JSONObject, same
+from hive.common.progress import counted
 from monitoring.configuration.document import about
 from monitoring.configuration.exporting import AGENT_DEFAULTS
 from monitoring.configuration.tool_placing import ToolPlacer
@@ -23,7 +24,7 @@ def place_agents(items: list[JSONObject], present: dict[str, JSONObject], placer
                 f"{len(namesakes[name])} agents here are named {name}. Rename them, to tell them apart."
             )
     files = set(File.objects.in_workspace(by.workspace_id).values_list("name", flat=True))
-    for item in items:
+    for item in counted(items, "Checking agents"):
         name = item["name"]
         old = namesakes[name].pop(0) if namesakes[name] else None
         if old and same(item, present[old.pk]):

@@ -3,6 +3,7 @@
 from hive.common.errors import Conflict, Invalid
 from hive.common.ids import digest
 from hive.common.jsontext import JSONObject, same
+from hive.common.progress import counted
 from monitoring.configuration.document import (
     BUILTIN_DEFAULTS,
     DEFINITION_DEFAULTS,
@@ -56,7 +57,7 @@ class ToolPlacer:
         for name, item in self._items.items():
             for older in item.get("older_versions", []):
                 self._find(name, older["version"])
-        for name in self._items:
+        for name in counted(self._items, "Checking tools"):
             self._settle(name)
         for name, item in self._items.items():
             if not same(item.get("cases", []), self._present.get(name, {}).get("cases", [])):

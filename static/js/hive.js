@@ -3,6 +3,7 @@ import "./editor/editor.js";
 import "./editor/picker.js";
 import "./ui/controls.js";
 import "./ui/overlays.js";
+import "./ui/progress.js";
 import "./ui/requests.js";
 import "./ui/rows.js";
 

@@ -1,4 +1,9 @@
+import json
+
 from playwright.sync_api import expect
+
+from agents.views.picker import FURTHER_SLICE, SLICE
+from monitoring.configuration.applying import apply_configuration
 
 ORDER = {"type": "object", "properties": {"order": {"type": "string"}}}
 
@@ -81,3 +86,26 @@ def test_upgrade_and_roll_back_keep_unsaved_edits(page, team, upstream):
     assert saved["tools"] == [
         {"tool_id": "refund", "version": 1, "follow": False, "max_calls_per_conversation": 9}
     ]
+
+
+def test_show_all_arrives_in_slices_and_loses_no_tick(page, team, upstream):
+    names = [f"tool_{number:03}" for number in range(SLICE + FURTHER_SLICE + 5)]
+    apply_configuration(
+        json.dumps({"tools": [{"name": name, "endpoint": upstream.url} for name in names]}),
+        by=team.owner.membership,
+    )
+    agent = team.add_agent([names[0]])
+    page.goto(f"/agents/{agent.id}")
+    page.locator(f"#tick-{names[0]}").uncheck()
+    page.get_by_label("Search tools").fill(names[-1])
+    page.locator(f"#tick-{names[-1]}").check()
+    page.get_by_label("Search tools").fill("tool_")
+    page.get_by_role("button", name="Show all").click()
+    expect(page.locator("#tool-list .pick")).to_have_count(len(names))
+    expect(page.locator("[name=tool]:checked")).to_have_value(names[-1])
+    expect(page.get_by_role("button", name="Tick shown", exact=True)).to_be_enabled()
+    page.locator(f"#tick-{names[SLICE]}").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Saved Analyst")).to_be_visible()
+    saved = team.owner.api.ok("GET", f"/agents/{agent.id}")["tools"]
+    assert sorted(tool["tool_id"] for tool in saved) == [names[SLICE], names[-1]]

@@ -58,6 +58,7 @@ FILE = "tools: [{'name': {new}, 'endpoint': '{url}'}]"
 ACCOUNT = [
     Row("GET /healthz", PUBLIC),
     Row("GET /session", PUBLIC),
+    Row("GET /progress?ticket=1", VIEWERS),
     Row("GET /.well-known/oauth-authorization-server", CLOSED),
     Row("GET /sign-in", PUBLIC),
     Row("POST /sign-in", PUBLIC, inert=True),

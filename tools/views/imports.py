@@ -26,7 +26,7 @@ def tool_import(request: MemberRequest) -> HttpResponse:
 @member_view(role=Role.MEMBER)
 def import_detail(request: MemberRequest, import_id: str) -> HttpResponse:
     job = jobs.find_import(import_id, request.member)
-    if request.htmx:
+    if request.htmx and request.method != "POST":
         if job.is_working and not job.has_stalled:
             return render(request, "tools/imports/working.html#progress", {"job": job})
         return go_to(request, request.path)

@@ -6,7 +6,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from django.views.decorators.http import require_safe
 
 from hive.common.errors import Forbidden
-from hive.workspaces.pages import is_htmx, problem_response, sign_in_first
+from hive.common.progress import last_report
+from hive.workspaces.pages import MemberRequest, is_htmx, member_view, problem_response, sign_in_first
 
 
 @require_safe
@@ -15,6 +16,12 @@ from hive.workspaces.pages import is_htmx, problem_response, sign_in_first
 def session_state(request: HttpRequest) -> HttpResponse:
     """A page asks this before it sends a form, so that it never sends one that would be lost."""
     return JsonResponse({"signed_in": request.user.is_authenticated})
+
+
+@never_cache
+@member_view
+def request_progress(request: MemberRequest) -> HttpResponse:
+    return JsonResponse(last_report(request.user.pk, request.GET.get("ticket", "")))
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:

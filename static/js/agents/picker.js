@@ -36,8 +36,25 @@ on("click", "[data-tick-shown]", (button) => {
 list.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.target === list && detail.shouldSwap) aside.append(...list.querySelectorAll(".pick[data-changed]"));
 });
-list.addEventListener("htmx:afterSwap", () => {
-  for (const row of [...aside.children]) list.querySelector(`#${row.id}`)?.replaceWith(row);
+list.addEventListener("htmx:afterSwap", ({ target }) => {
+  for (const row of target.matches(".pick") ? [target] : target.querySelectorAll(".pick")) {
+    const earlier = [...document.querySelectorAll(`#${row.id}`)].find((other) => other !== row);
+    if (earlier?.parentElement === aside) row.replaceWith(earlier);
+    else if (earlier) row.remove();
+  }
+});
+
+// "Show all" arrives in slices. Until the last, "Tick shown" would tick only some of what was asked for.
+const setLoading = (loading) => form.querySelectorAll("[data-tick-shown]").forEach((button) => (button.disabled = loading));
+list.addEventListener("htmx:afterSwap", () => setLoading(Boolean(list.querySelector(".picker-note > .spinner"))));
+on("click", "[data-show-all]", (button) => {
+  const rows = [...button.closest("section").querySelectorAll("[name=tool]:enabled")];
+  (rows.at(-1) ?? list).focus({ preventScroll: true }); // The button is about to go.
+}, { capture: true });
+on("htmx:afterRequest", ".picker-note:has(.spinner)", (note, { detail }) => {
+  if (detail.successful) return;
+  note.querySelector(".spinner").hidden = true;
+  note.querySelector("button").hidden = false;
 });
 
 // The browser cannot point at a wrong value that is out of sight. The server explains those.

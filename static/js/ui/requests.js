@@ -88,8 +88,6 @@ on("submit", "form", async (form, event) => {
   setTimeout(() => sending.delete(form), 2000);
 });
 
-addEventListener("pageshow", () => document.querySelectorAll(".btn[aria-busy]").forEach((button) => setBusy(button, false)));
-
 // htmx
 
 htmx.config.responseHandling = [
@@ -124,7 +122,14 @@ document.addEventListener("htmx:beforeSend", ({ detail }) => {
     setBusy(button, change > 0);
   };
   track(1);
-  detail.xhr.addEventListener("loadend", () => track(-1));
+  // A button stays busy until the next page arrives, so that it is not pressed twice.
+  detail.xhr.addEventListener("loadend", () => detail.xhr.getResponseHeader("HX-Redirect") || track(-1));
+});
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  underWay = 0;
+  document.documentElement.classList.remove("loading");
+  document.querySelectorAll(".btn[aria-busy]").forEach((button) => setBusy(button, false));
 });
 on("click", ".btn[aria-busy]", (_, event) => {
   event.preventDefault();
