@@ -30,10 +30,10 @@ BUILTIN = Builtin(
         "`output`, what it printed. There is no network, no files and no packages, and nothing is kept "
         "between calls, so put the data in the code. Limits: 30 s and 128 MB. Python is a subset. It can "
         "import json, math, re, datetime, time, statistics, decimal, csv, collections, itertools, "
-        "functools, dataclasses, random, bisect, copy, base64 and hashlib. It has no yield, del, method "
-        "decorators or exception subclasses, and no io, string, enum, heapq, operator, fractions, uuid, "
-        "urllib, zoneinfo, numpy or pandas. JavaScript is the whole modern language, with console.log, "
-        "BigInt, URL and TextEncoder, but no import, require or Node.js API."
+        "functools, dataclasses, random, bisect, copy, base64, hashlib, hmac, uuid, string, io and "
+        "urllib.parse. It has no yield, del, method decorators or exception subclasses, and no enum, heapq, "
+        "fractions, zoneinfo, numpy or pandas. JavaScript is the whole modern language, with console.log, "
+        "BigInt, URL, TextEncoder, Buffer and crypto's hashes, but no other Node.js API."
     ),
     parameters={
         "language": {"type": "string", "enum": ["python", "javascript"]},

@@ -81,7 +81,8 @@ class CodeKind(Kind):
     }
 
     def prepare(self, definition: Definition) -> Runner:
-        language, code = language_named(self.name), definition.config["code"]
+        language = language_named(self.name)
+        code = language.as_tool(definition.config["code"], definition.parameters)
         permissions = Permissions(definition.config.get("secrets", []), self.callees(definition))
 
         def run(call: Call) -> JSON:
@@ -101,7 +102,8 @@ class CodeKind(Kind):
                     "Give names, not values: up to 64 letters, digits and underscores, with no digit first."
                 )
                 raise Invalid.field(f"config.{field}", message)
-        if problem := language_named(self.name).problem(definition.config["code"], scope.workspace_id):
+        language = language_named(self.name)
+        if problem := language.problem(definition.config["code"], definition.parameters, scope.workspace_id):
             raise Invalid.field("config.code", problem)
 
     def secret_uses(self, definition: Definition) -> set[SecretUse]:

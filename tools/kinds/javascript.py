@@ -1,4 +1,4 @@
-"""A tool that is one JavaScript function."""
+"""A tool that is a JavaScript function."""
 
 import re
 

@@ -27,19 +27,23 @@ def read_request(described: JSON, secrets: Collection[str], traceparent: str) ->
 
 
 def _with_query(url: str, query: JSON) -> str:
-    """Python's `params`: Monty has no urllib. None is left out, and a list repeats its name."""
+    """Python's `params`."""
     if not query:
         return url
     if not isinstance(query, dict):
         raise CallError("tool_error", "The params of fetch must be a dict of names and values.")
-    entries = [
+    address, fields = url.partition("#")[0], _encode_fields(query)
+    return address + ("&" if "?" in address else "?") + fields if fields else url
+
+
+def _encode_fields(fields: JSONObject) -> str:
+    """None is left out, and a list repeats its name."""
+    return "&".join(
         f"{encode(name)}={encode(item if isinstance(item, str) else jsontext.dumps(item))}"
-        for name, value in query.items()
+        for name, value in fields.items()
         for item in (value if isinstance(value, list) else [value])
         if item is not None
-    ]
-    address = url.partition("#")[0]
-    return address + ("&" if "?" in address else "?") + "&".join(entries) if entries else url
+    )
 
 
 def _read_body(described: JSONObject) -> bytes | None:
@@ -47,11 +51,17 @@ def _read_body(described: JSONObject) -> bytes | None:
         case {"text": str(text)}:
             return text.encode(errors="replace")
         case {"base64": str(encoded)}:
-            try:
-                return b64decode(encoded)
-            except ValueError:
-                raise CallError("tool_error", "The request's body could not be read.") from None
+            return read_base64(encoded)
+        case {"form": dict(fields)}:
+            return _encode_fields(fields).encode()
     return None
+
+
+def read_base64(encoded: str) -> bytes:
+    try:
+        return b64decode(encoded)
+    except ValueError:
+        raise CallError("tool_error", "The bytes that the code sent could not be read.") from None
 
 
 def describe_reply(reply: Reply, request: Request) -> JSONObject:

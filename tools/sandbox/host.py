@@ -4,8 +4,11 @@ A question is a JSON list, `[verb, *arguments]`, and is never trusted. Its answe
 or `{"error": {"code", "message"}}`, which the code can catch.
 """
 
+import hashlib
+import hmac
 import os
 import re
+from base64 import b64encode
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,6 +16,7 @@ from math import inf
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
+from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.kinds.base import Call, SecretUse
 from tools.limits import MAX_NESTING, MAX_STATE_BYTES
@@ -21,7 +25,7 @@ from tools.outbound.urls import parse_url
 from tools.sandbox.background import Background, Task
 from tools.sandbox.console import Console
 from tools.sandbox.failures import Thrown
-from tools.sandbox.fetching import describe_reply, read_request
+from tools.sandbox.fetching import describe_reply, read_base64, read_request
 from tools.sandbox.places import Claim
 from tools.sandbox.state import ConversationState
 from tools.sandbox.timezones import offset_minutes
@@ -29,9 +33,11 @@ from tools.sandbox.timezones import offset_minutes
 # Their names add nothing to a message that the author wrote.
 PLAIN_ERRORS = {"Error", "Exception", "RuntimeError", "ValueError"}
 MAX_RANDOM_BYTES = 65_536
+HASHES = ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
 MAY_HAVE_ACTED = "It may already have changed something, so check before you repeat it."
 MISUSE = {
     "random": f"getRandomValues fills a typed array of at most {MAX_RANDOM_BYTES:,} bytes.",
+    "hash": f"Only these hashes are available here: {', '.join(HASHES)}.",
     "secret": "A secret is asked for by its name, as text.",
     "call_tool": "A tool is called by its name, as text, and an object of arguments.",
     "progress": "Progress is a number from 0 to 100, with an optional status as text.",
@@ -109,11 +115,13 @@ class Host:
                 return offset_minutes(zone, seconds)
             case ["random", int(size)] if 0 <= size <= MAX_RANDOM_BYTES:
                 return os.urandom(size).hex()
+            case ["hash", str(algorithm), str(data), str() | None as key] if algorithm in HASHES:
+                return _digest(algorithm, data, key)
             case _ if not self.permissions.trusted:
                 raise CallError(
                     "tool_error", "This code has no network, secrets or other tools. It can only compute."
                 )
-            case ["fetch", described]:
+            case ["fetch", dict(described)]:
                 return self._fetch(described)
             case ["secret", str(name)]:
                 return self._secret(name)
@@ -133,10 +141,13 @@ class Host:
                 raise CallError("tool_error", MISUSE[verb], reason="wrong arguments")
         raise CallError("tool_error", "The code asked Hive for something that it does not offer.")
 
-    def _fetch(self, described: JSON) -> JSONObject:
+    def _fetch(self, described: JSONObject) -> JSONObject:
         request = read_request(described, tuple(self._secrets), self.call.caller.traceparent)
         self._may_have_acted |= request.is_write
-        reply = send(request, network=self.call.network, deadline=self.call.deadline)
+        deadline, follow = self.call.deadline, described.get("follow") is not False
+        if isinstance(seconds := described.get("timeout"), int | float) and seconds > 0:
+            deadline = Deadline(min(seconds, deadline.seconds), within=deadline)
+        reply = send(request, network=self.call.network, deadline=deadline, follow_redirects=follow)
         # The path is left out: code may have put a secret there in an encoding of its own.
         self.console.log(
             "info", f"fetch {request.method} {parse_url(request.url).origin.authority}: {reply.status}"
@@ -172,6 +183,14 @@ def _child_failure(name: str, error: CallError) -> CallError:
         reason="called tool failed",
         metadata={"failed_tool": name[:100], "failed_code": error.code},
     )
+
+
+def _digest(algorithm: str, data: str, key: str | None) -> str:
+    """An HMAC if there is a key. All three are base64."""
+    content = read_base64(data)
+    if key is None:
+        return b64encode(hashlib.new(algorithm, content).digest()).decode()
+    return b64encode(hmac.digest(read_base64(key), content, algorithm)).decode()
 
 
 def _check_size(what: str, values: JSONObject) -> None:

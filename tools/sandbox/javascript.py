@@ -2,18 +2,26 @@
 
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import suppress
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
 from tools.sandbox.failures import EXHAUSTED, MAX_MESSAGE_BYTES, Thrown, exhausted, oversized, read_message
 from tools.sandbox.host import Host
+from tools.sandbox.javascript_source import script_source, tool_program
 from tools.sandbox.language import Language
 from tools.sandbox.nursery import nursery
 from tools.sandbox.pool import Helper, Pool
 
 AUTHORS_FRAME = re.compile(r"at (?:(.{0,200}) \()?<input>:(\d{1,9})")
+TYPESCRIPT = re.compile(
+    r"[\w)}?]: (string|number|boolean|any|Promise<|Record<)|^\s*(export )?(interface|type) \w"
+)
+NO_TOOL = (
+    "the code must be one function, such as `async (args) => { … }`, "
+    "or have `export default` before the function that is the tool."
+)
 
 
 class QuickJSHelper(Helper):
@@ -68,13 +76,42 @@ class QuickJSHelper(Helper):
 class JavaScript(Language[QuickJSHelper]):
     pool = Pool(QuickJSHelper)
 
-    def _check(self, helper: QuickJSHelper, code: str) -> None:
-        helper.converse({"mode": "check", "code": code}, lambda question, size: {})
+    def as_tool(self, code: str, parameters: Container[str]) -> str:
+        return tool_program(code).source
+
+    def _check(self, helper: QuickJSHelper, code: str, parameters: Container[str]) -> None:
+        program = tool_program(code)
+        job: JSONObject = {"mode": "check", "code": program.source, "modules": program.modules}
+        try:
+            helper.converse(job, lambda question, size: {})
+        except Thrown as thrown:
+            lines = code.rstrip().split("\n")
+            thrown.line = thrown.line and min(thrown.line, len(lines))  # An open bracket shows past the end.
+            if thrown.line and TYPESCRIPT.search(lines[thrown.line - 1]):
+                thrown.message += ". TypeScript is not available: take out the types."
+            raise
+        if not program.has_tool:
+            raise Thrown("SyntaxError", NO_TOOL, "", None)
+        # It would run, and put "[object Object]" where the author meant the value.
+        if (
+            (name := program.first_parameter) in parameters
+            and name != "args"
+            and f"{name}.{name}" not in code
+        ):
+            advice = f"the function gets one object with all the arguments. Write ({{{name}}}), not ({name})."
+            raise Thrown("TypeError", advice, "", None)
 
     def _run(self, helper: QuickJSHelper, code: str, host: Host, as_script: bool) -> JSON:
-        job: JSONObject = {"mode": "script", "code": code}
-        if not as_script:
-            job |= {"mode": "function", "secrets": list(host.permissions.secrets), **host.given()}
+        job: JSONObject
+        if as_script:
+            job = {"mode": "script", "code": script_source(code)}
+        else:
+            job = {
+                "mode": "function",
+                "code": code,
+                "secrets": list(host.permissions.secrets),
+                **host.given(),
+            }
         return helper.converse(job, lambda question, size: _answer(host, question, size))
 
 

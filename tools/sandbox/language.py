@@ -1,6 +1,7 @@
 """What running code involves in either language."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Container
 from typing import Any, Generic
 
 from django.utils.module_loading import import_string
@@ -21,16 +22,20 @@ class Language(ABC, Generic[H]):
     pool: Pool[H]
 
     @abstractmethod
-    def _check(self, helper: H, code: str) -> None: ...
+    def _check(self, helper: H, code: str, parameters: Container[str]) -> None: ...
 
     @abstractmethod
     def _run(self, helper: H, code: str, host: Host, as_script: bool) -> JSON: ...
 
-    def problem(self, code: str, workspace_id: int) -> str:
+    @abstractmethod
+    def as_tool(self, code: str, parameters: Container[str]) -> str:
+        """What `run` takes for a tool with this code and these parameters."""
+
+    def problem(self, code: str, parameters: Container[str], workspace_id: int) -> str:
         """Why `code` cannot be a tool's, or nothing."""
         try:
             with self.pool.lease(Claim(workspace_id, "", 0), Deadline(CHECK_SECONDS)) as helper:
-                self._check(helper, code)
+                self._check(helper, code, parameters)
         except Thrown as thrown:
             return thrown.located
         except CallError as error:

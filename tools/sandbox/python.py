@@ -5,7 +5,7 @@ import os
 import re
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any, TypeGuard
@@ -13,7 +13,7 @@ from typing import Any, TypeGuard
 import pydantic_monty as monty
 
 from hive.common import jsontext
-from hive.common.jsontext import JSON
+from hive.common.jsontext import JSON, JSONObject
 from tools.errors import CallError
 from tools.limits import MAX_CALL_SECONDS, MAX_CODE_MEMORY_BYTES
 from tools.sandbox.failures import Thrown, exhausted, read_message
@@ -21,11 +21,16 @@ from tools.sandbox.host import Host
 from tools.sandbox.language import Language
 from tools.sandbox.nursery import GUEST, nursery
 from tools.sandbox.pool import Helper, Pool
+from tools.sandbox.python_modules import answer_os
 
 PRELUDE, *_parts = (GUEST / "prelude.txt").read_text(encoding="utf-8").split("# Part: ")
 PARTS = dict(part.split("\n", 1) for part in _parts)
 AUTHORS_FILE = "<python-input-1>"  # Monty numbers what it is fed, and the prelude comes first.
-DEFINES_RUN = re.compile(r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\(", re.MULTILINE)
+DEFINES_RUN = re.compile(
+    r"^(?P<awaited>async[ \t]+)?def[ \t]+run[ \t]*\((?:\s|#.*)*+(?P<first>\*?\w+)?", re.MULTILINE
+)
+# Monty's `__name__` is always `__main__`, which would run an author's own trial before each call.
+MAIN_GUARD = re.compile(r"""^if __name__ ?== ?["']__main__["']""", re.MULTILINE)
 LIMITS = monty.ResourceLimits(max_memory=MAX_CODE_MEMORY_BYTES, max_suspensions=2**31)
 CHECK_LIMITS = monty.ResourceLimits(max_feed_duration_secs=0.1)  # Someone is waiting for their save.
 MAX_CHECKED_IMPORTS = 50
@@ -86,12 +91,18 @@ class MontyHelper(Helper):
 class Python(Language[MontyHelper]):
     pool = Pool(MontyHelper)
 
-    def _check(self, helper: MontyHelper, code: str) -> None:
+    def as_tool(self, code: str, parameters: Container[str]) -> str:
+        first = [None, *(found["first"] for found in DEFINES_RUN.finditer(code))][-1]
+        by_name = first is None or (first in parameters and first != "args")
+        return MAIN_GUARD.sub("if False", code) + ("\n_hive_by_name = True" if by_name else "")
+
+    def _check(self, helper: MontyHelper, code: str, parameters: Container[str]) -> None:
         """Runs the top level for a moment, or until it needs Hive. That also finds a missing module."""
         try:
             with helper.session(LIMITS | CHECK_LIMITS) as session:
                 session.feed_run("pass")  # In the prelude's place.
-                paused = session.feed_start(code, print_callback=lambda stream, text: None)
+                top_level = MAIN_GUARD.sub("if False", code)
+                paused = session.feed_start(top_level, os=answer_os, print_callback=lambda *_: None)
                 for _ in range(MAX_CHECKED_IMPORTS):
                     if not _asks_for_file(paused):
                         break
@@ -122,6 +133,7 @@ def _run_tool(driver: "Driver", code: str, host: Host) -> str:
     # Monty has no properties, so the turn at the state cannot wait for the code's first look.
     state = host.state.open() if "runtime_params" in code else None
     given = host.given() | {"awaited": awaited, "state": state}
+    given |= {"calls_text": ".text(" in code, "reads_content": ".content" in code}
     parts = [text for name, text in PARTS.items() if name == "tool" or name in code]
     driver.feed("".join([PRELUDE, *parts]), _hive_given=jsontext.dumps(given))
     driver.feed(code)
@@ -149,7 +161,7 @@ class Driver:
     def feed(self, code: str, **inputs: Any) -> Any:
         with self._helper.computing():
             paused = self._session.feed_start(
-                code, inputs=inputs, external_lookup=QUESTIONS, print_callback=self._print
+                code, inputs=inputs, external_lookup=QUESTIONS, os=answer_os, print_callback=self._print
             )
         while not isinstance(paused, monty.MontyComplete):
             resume = self._answer(paused)
@@ -178,9 +190,11 @@ class Driver:
             case "asyncio.sleep", [float(seconds)]:
                 heapq.heappush(self._sleepers, (time.monotonic() + seconds, paused.call_id))
                 return partial(paused.resume, {"future": ...})
+            case "os.getenv" | "os.environ", _:
+                return partial(paused.resume, self._environment(*paused.args))
             case name, _ if name in QUESTIONS:
                 return self._answer_at_once(paused)
-        return paused.resume_auto  # Refuses files, the environment and unknown names.
+        return paused.resume_auto  # Serves Hive's modules, and refuses other files and unknown names.
 
     def _answer_at_once(self, paused: monty.FunctionSnapshot) -> Resume:
         """These work with or without `await`, so that forgetting it puts no coroutine into a header."""
@@ -188,14 +202,22 @@ class Driver:
             answer = self._host.answer(QUESTIONS[paused.function_name](*paused.args, **paused.kwargs))
         except TypeError as error:
             return partial(paused.resume, {"exception": error})
-        result: monty.ExternalSettledResult = {"return_value": answer.get("value")}
-        if "error" in answer:
-            result = {"exception": RuntimeError("{code}: {message}".format_map(answer["error"]))}
+        result = _settled(answer)
         start, call_id = paused.position.start, paused.call_id
         if not self._source[max(0, start - 20) : start].rstrip().endswith(b"await"):
             return partial(paused.resume, result)
         self._ready[call_id] = result
         return partial(paused.resume, {"future": ...})
+
+    def _environment(self, name: object = None, default: object = None) -> monty.ExternalSettledResult:
+        """One variable, or all. The declared secrets are the whole environment."""
+        declared = self._host.permissions.secrets
+        if name is not None:
+            return _settled(self._host.answer(["secret", name]) if name in declared else {"value": default})
+        answers = {secret: self._host.answer(["secret", secret]) for secret in declared}
+        if failed := [answer for answer in answers.values() if "error" in answer]:
+            return _settled(failed[0])
+        return {"return_value": {secret: answer["value"] for secret, answer in answers.items()}}
 
     def _next_settled(self) -> dict[int, monty.ExternalSettledResult]:
         while not self._ready:
@@ -208,6 +230,12 @@ class Driver:
                 self._ready[heapq.heappop(self._sleepers)[1]] = {"return_value": None}
         ready, self._ready = self._ready, {}
         return ready
+
+
+def _settled(answer: JSONObject) -> monty.ExternalSettledResult:
+    if "error" in answer:
+        return {"exception": RuntimeError("{code}: {message}".format_map(answer["error"]))}
+    return {"return_value": answer["value"]}
 
 
 def get_secret(name: str) -> JSON:
@@ -226,7 +254,7 @@ def _asks_for_file(paused: monty.SyncSnapshot) -> TypeGuard[monty.FunctionSnapsh
     return (
         isinstance(paused, monty.FunctionSnapshot)
         and paused.is_os_function
-        and "sleep" not in paused.function_name
+        and not paused.function_name.endswith(("sleep", "getenv", "environ"))
     )
 
 

@@ -55,5 +55,5 @@ def test_it_has_no_secrets_and_sees_nothing_of_the_agent(team):
 
 def test_every_module_that_its_description_names_can_be_imported(team):
     description = team.owner.api.ok("GET", "/tools/code_executor")["description"]
-    modules = description.split("It can import ")[1].split(".")[0].replace(" and ", ", ")
+    modules = description.split("It can import ")[1].split(". ")[0].replace(" and ", ", ")
     assert execute(team, "python", f"import {modules}\n1")["result"]["value"] == 1

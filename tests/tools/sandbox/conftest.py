@@ -10,13 +10,13 @@ def add_code(team):
     """Saves a code tool that takes any arguments, and returns its name."""
     numbers = count(1)
 
-    def add(kind, code, *, name=None, timeout=30, **config):
+    def add(kind, code, *, name=None, timeout=30, parameters=(), **config):
         return team.add_tool(
             name=name or f"tool_{next(numbers)}",
             description="A test.",
             kind=kind,
             config={"code": code, **config},
-            input_schema=ANY_ARGUMENTS,
+            input_schema=ANY_ARGUMENTS | {"properties": {name: {} for name in parameters}},
             timeout_seconds=timeout,
         )["name"]
 

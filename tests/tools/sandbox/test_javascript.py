@@ -107,7 +107,12 @@ def test_the_agent_gets_the_message_and_operators_get_the_lines(team, add_code):
     ("code", "expected"),
     [
         ("async () => {\n\n  let x = ;\n}", "Line 3: SyntaxError"),
-        ("const tool = () => 1", "must be one function"),
+        ("const first = () => 1\nconst second = () => 2", "`export default`"),
+        ("function main() {}\nfunction unused() {}\nmain()", "`export default`"),
+        ("import axios from 'axios'\nexport default () => 1", "The module axios is not available"),
+        ("() => require('node:fs')", "The module node:fs is not available"),
+        ("async () => {\n  if (true) {\n}\n", "Line 3: SyntaxError"),
+        ("export default (city: string) => city", "TypeScript"),
         ("42", "must be one function"),
     ],
 )

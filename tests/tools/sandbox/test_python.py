@@ -92,7 +92,7 @@ def test_the_server_s_files_are_out_of_reach(python, tmp_path):
         ("return len(['x' * 1_000_000 + str(n) for n in range(1000)])", 60, "tool_error", "128 MB"),
         ("return run(args)", 30, "tool_error", "recursed"),
         ("return 'x' * 20_000_000", 60, "too_large", "1 MB"),
-        ("import os; return os.environ", 30, "tool_error", "not supported"),
+        ("import os; return os.environ['PATH']", 30, "tool_error", "KeyError"),
         ("return get_secret('OTHER')", 30, "missing_secret", "does not declare"),
         ("report_progress('half')", 30, "tool_error", "0 to 100"),
         ("report_progress(float('nan'))", 30, "tool_error", "0 to 100"),

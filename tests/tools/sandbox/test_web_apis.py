@@ -31,6 +31,10 @@ EXPRESSIONS = [
     "((copy) => [copy.when.getTime(), [...copy.set]])(structuredClone({when: new Date(5), set: new Set([1])}))",
     "'Zoe,adam,Émile,eve,Eve,ève,éve,a b,ab,a-b,_x,10,9,Øst,oz,Straße,strasse,strat,'.split(',')"
     ".sort((a, b) => a.localeCompare(b))",
+    "['full', 'medium', 'short'].map((dateStyle) => "
+    "new Date(17e11).toLocaleString('en-US', {dateStyle, timeStyle: 'short', timeZone: 'UTC'}))",
+    "((form) => (form.append('a', 1), form.append('b', 2), form.append('a', 3), form.set('a', 4), [...form]))"
+    "(new FormData())",
     "['v10', 'V9', 'v1.2', 'v1.10'].sort(new Intl.Collator('en', {numeric: true}).compare)",
     "['base', 'accent', 'case'].map((sensitivity) => [...'Aá'].map((b) => 'a'.localeCompare(b, 'en', {sensitivity})))",
 ]

@@ -1,6 +1,6 @@
 "use strict";
 
-({ ask }) => {
+({ ask, partOf }) => {
   const MAX_DEPTH = 6;
 
   function show(value, above = []) {
@@ -30,5 +30,12 @@
     room &&= ask("log", level, values.length ? format(values) : "");
   };
   const console = Object.fromEntries(["log", "info", "warn", "error", "debug"].map((level) => [level, writer(level)]));
-  return { console: { ...console, table: console.log, dir: console.log, trace: console.debug } };
+  const started = new Map();
+  Object.assign(console, {
+    table: console.log, dir: console.log, group: console.log, groupEnd() {}, trace: console.debug,
+    assert: (holds, ...values) => void (holds || console.error("Assertion failed", ...values)),
+    time: (label = "default") => void started.set(label, performance.now()),
+    timeEnd: (label = "default") => console.log(`${label}: ${(performance.now() - started.get(label)).toFixed(3)}ms`),
+  });
+  return { console: partOf("console", console) };
 };

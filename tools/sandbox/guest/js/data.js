@@ -1,11 +1,16 @@
-// Text as bytes, random values and copies.
+// Text as bytes, and copies.
 "use strict";
 
-({ ask }) => {
+() => {
   const bytesOf = (source) =>
     ArrayBuffer.isView(source)
       ? new Uint8Array(source.buffer, source.byteOffset, source.byteLength)
       : new Uint8Array(source ?? 0);
+  function joinBytes(parts) {
+    const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+    parts.reduce((at, part) => (whole.set(part, at), at + part.length), 0);
+    return whole;
+  }
   // One whole character, or else the longest start of one, which stands for a single U+FFFD.
   const SEQUENCE = new RegExp(
     "([\xc2-\xdf]T|\xe0[\xa0-\xbf]T|\xed[\x80-\x9f]T|[\xe1-\xec\xee\xef]TT|\xf0[\x90-\xbf]TT|\xf4[\x80-\x8f]TT|[\xf1-\xf3]TTT)"
@@ -34,19 +39,6 @@
     }
   }
 
-  const crypto = {
-    getRandomValues(array) {
-      bytesOf(array).set(Uint8Array.fromHex(ask("random", array.byteLength)));
-      return array;
-    },
-    randomUUID() {
-      const bytes = crypto.getRandomValues(new Uint8Array(16));
-      bytes[6] = (bytes[6] & 0x0f) | 0x40;
-      bytes[8] = (bytes[8] & 0x3f) | 0x80;
-      return bytes.toHex().replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-    },
-  };
-
   function structuredClone(value) {
     const copies = new Map();
     return (function copy(item) {
@@ -64,5 +56,5 @@
     })(value);
   }
 
-  return { TextEncoder, TextDecoder, crypto, structuredClone, bytesOf, toUtf8, fromUtf8 };
+  return { TextEncoder, TextDecoder, structuredClone, bytesOf, joinBytes, toUtf8, fromUtf8 };
 };

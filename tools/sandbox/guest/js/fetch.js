@@ -26,6 +26,9 @@
       Object.assign(this, { ok: status >= 200 && status < 300, status, statusText, url, redirected });
       this.headers = new Headers(headers);
     }
+    static json = (value, init) => new Response(JSON.stringify(value), init);
+    get body() { throw new TypeError("A reply's body is no stream here: read it with text(), json() or bytes()."); }
+    async blob() { return new (use("forms").Blob)([await this.bytes()], { type: this.headers.get("content-type") ?? "" }); }
     async text() { return this.#body.text; }
     async json() {
       try {
@@ -39,7 +42,16 @@
       return this.#body.base64 ? Uint8Array.fromBase64(this.#body.base64) : new TextEncoder().encode(this.#body.text);
     }
     async arrayBuffer() { return (await this.bytes()).buffer; }
+    toJSON() { throw new TypeError("A Response is no result: return the value itself, or `await response.json()`."); }
     clone() { return this; } // A body can be read any number of times.
+  }
+
+  class Request {
+    constructor(address, options) {
+      Object.assign(this, { method: "GET" }, address instanceof Request ? address : { url: `${address}` });
+      for (const [name, value] of Object.entries(options ?? {})) if (value !== undefined && name !== "url") this[name] = value;
+      this.headers = new Headers(this.headers);
+    }
   }
 
   const listeners = Symbol("listeners");
@@ -50,6 +62,14 @@
     static timeout(delay) {
       const controller = new AbortController();
       setTimeout(() => controller.abort(new DOMException("The operation timed out.", "TimeoutError")), delay);
+      return controller.signal;
+    }
+    static any(signals) {
+      const controller = new AbortController();
+      for (const signal of signals) {
+        if (signal.aborted) controller.abort(signal.reason);
+        signal.addEventListener("abort", () => controller.abort(signal.reason));
+      }
       return controller.signal;
     }
     addEventListener(type, listener) { this[listeners].add(listener); }
@@ -69,6 +89,12 @@
   function describeBody(body, headers) {
     if (body === undefined || body === null) return {};
     if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) return { base64: use("data").bytesOf(body).toBase64() };
+    const packed = typeof body === "object" && use("forms").pack(body);
+    if (packed) {
+      // Only this type names the boundary, so a bare multipart/form-data of the author's would spoil the form.
+      if (packed.type && /^(multipart\/form-data)?$/i.test(headers.get("content-type") ?? "")) headers.set("Content-Type", packed.type);
+      return { base64: packed.bytes.toBase64() };
+    }
     const isForm = typeof body === "object" && body instanceof use("url").URLSearchParams;
     if (typeof body === "object" && !isForm) throw new TypeError("The body of a fetch is text: use JSON.stringify(body).");
     const type = isForm ? "application/x-www-form-urlencoded" : "text/plain";
@@ -76,16 +102,20 @@
     return { text: `${body}` };
   }
 
-  async function fetch(address, { method = "GET", headers: given, body, signal } = {}) {
+  async function fetch(address, options) {
+    const { url, method, headers, body, signal, redirect = "follow", ...others } = new Request(address, options);
+    // Other clients take these. Left out in silence, they would send another request than the author meant.
+    const foreign = ["params", "query", "data", "json", "auth"].find((name) => name in others);
+    if (foreign) throw new TypeError(`fetch has no option \`${foreign}\`. Use the URL, \`headers\` and \`body\`.`);
     signal?.throwIfAborted();
-    const headers = new Headers(given);
     const content = describeBody(body, headers);
     if (body != null && /^(GET|HEAD)$/i.test(method)) throw new TypeError(`A ${method} cannot have a body: set \`method\`.`);
-    const sent = start("fetch", { url: `${address}`, method, headers, ...content });
+    const sent = start("fetch", { url, method, headers, follow: redirect === "follow", ...content });
     const aborted = new Promise((_, reject) => signal?.addEventListener("abort", () => reject(signal.reason)));
     const reply = await Promise.race([sent, aborted]);
+    if (redirect === "error" && [301, 302, 303, 307, 308].includes(reply.status)) throw new TypeError("The service redirected.");
     return new Response(reply.text, reply);
   }
 
-  return { fetch, Headers, Response, AbortController, AbortSignal };
+  return { fetch, Headers, Request, Response, AbortController, AbortSignal };
 };

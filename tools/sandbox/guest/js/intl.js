@@ -1,7 +1,7 @@
 // The common uses of Intl, in American English. Anything else is refused rather than guessed at.
 "use strict";
 
-({ ask, use }) => {
+({ ask, use, partOf }) => {
   const MONTHS = "January February March April May June July August September October November December".split(" ");
   const WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday".split(" ");
   const SYMBOLS = { USD: "$", EUR: "€", GBP: "£", JPY: "¥", INR: "₹", KRW: "₩", CAD: "CA$", AUD: "A$" };
@@ -9,6 +9,13 @@
   const TIME_FIELDS = { hour: /./, minute: /./, second: /./ };
   const WHOLE_DATE = { year: "numeric", month: "numeric", day: "numeric" };
   const WHOLE_TIME = { hour: "numeric", minute: "numeric", second: "numeric" };
+  const STYLES = {
+    dateStyle: {
+      full: { ...WHOLE_DATE, weekday: "long", month: "long" }, long: { ...WHOLE_DATE, month: "long" },
+      medium: { ...WHOLE_DATE, month: "short" }, short: { ...WHOLE_DATE, year: "2-digit" },
+    },
+    timeStyle: { medium: WHOLE_TIME, short: { hour: "numeric", minute: "numeric" } },
+  };
 
   function accept(locale, options, allowed) {
     if (![undefined, "default", "en", "en-US"].includes([locale].flat()[0])) {
@@ -43,7 +50,7 @@
     const least = minimumFractionDigits ?? Math.min(usual, maximumFractionDigits ?? usual);
     const most = maximumFractionDigits ?? Math.max(least, ["currency", "percent"].includes(style) ? usual : 3);
     const prefix = style === "currency" ? (SYMBOLS[currency] ?? `${currency}\u00a0`) : "";
-    return {
+    return partOf("Intl.NumberFormat", {
       format(given) {
         const value = typeof given === "bigint" ? given : Number(given);
         if (typeof value === "number" && !isFinite(value)) return String(value).replace("Infinity", "∞");
@@ -52,7 +59,7 @@
         fraction = fraction.replace(/0+$/, "").padEnd(least, "0");
         return `${value < 0 ? "-" : ""}${prefix}${whole}${fraction && `.${fraction}`}${style === "percent" ? "%" : ""}`;
       },
-    };
+    });
   }
 
   const number = (value, style) => (style === "2-digit" ? String(value).padStart(2, "0").slice(-2) : String(value));
@@ -82,10 +89,14 @@
   const names = (options, fields) => Object.keys(fields).some((field) => options[field]);
 
   function DateTimeFormat(locale, options = {}) {
-    accept(locale, options, { ...DATE_FIELDS, ...TIME_FIELDS, hour12: /true|false/, timeZone: /./ });
+    accept(locale, options, {
+      ...DATE_FIELDS, ...TIME_FIELDS, hour12: /true|false/, timeZone: /./,
+      dateStyle: /full|long|medium|short/, timeStyle: /medium|short/,
+    });
+    options = { ...options, ...STYLES.dateStyle[options.dateStyle], ...STYLES.timeStyle[options.timeStyle] };
     if (!names(options, { ...DATE_FIELDS, ...TIME_FIELDS })) options = { ...options, ...WHOLE_DATE };
     const { timeZone = "UTC" } = options;
-    return {
+    return partOf("Intl.DateTimeFormat", {
       resolvedOptions: () => ({ ...options, locale: "en-US", timeZone }),
       format(date = Date.now()) {
         if (isNaN(date)) throw new RangeError("Invalid time value");
@@ -94,14 +105,14 @@
         const separator = options.month === "long" ? " at " : ", ";
         return [writeDate(local, options), writeTime(local, options)].filter(Boolean).join(separator);
       },
-    };
+    });
   }
 
   function localize(value, method, locale, options = {}) {
     if (!(value instanceof Date)) return NumberFormat(locale, options).format(value.valueOf());
     if (isNaN(value)) return "Invalid Date";
     const wanted = { ...(!method.includes("Time") && WHOLE_DATE), ...(!method.includes("Date") && WHOLE_TIME) };
-    const chosen = names(options, wanted) || (wanted.day && options.weekday);
+    const chosen = names(options, { ...wanted, ...STYLES }) || (wanted.day && options.weekday);
     return DateTimeFormat(locale, chosen ? options : { ...options, ...wanted }).format(value);
   }
 
@@ -110,5 +121,5 @@
     return { compare: use("collation")(options) };
   }
 
-  return { Intl: { NumberFormat, DateTimeFormat, Collator }, localize };
+  return { Intl: partOf("Intl", { NumberFormat, DateTimeFormat, Collator }), localize };
 };

@@ -75,15 +75,26 @@
     }
   }
 
+  // QuickJS says only "not a function" of a missing method, so what is supplied in part names what it lacks.
+  const partOf = (title, supplied) => new Proxy(supplied, {
+    get(target, name, whole) {
+      if (name === "default") return whole;
+      if (name in target || typeof name !== "string" || name === "then" || name === "toJSON") return target[name];
+      return function () { throw new TypeError(`${title}.${name} is not available here.`); };
+    },
+  });
   const modules = {};
-  const use = (name) => (modules[name] ??= load(name)({ ask, start, use, evaluate }));
+  const use = (name) => (modules[name] ??= load(name)({ ask, start, use, evaluate, partOf }));
   const define = (owner, name, value) =>
     Object.defineProperty(owner, name, { value, writable: true, configurable: true })[name];
   for (const [module, names] of Object.entries({
     console: "console",
     url: "URL URLSearchParams",
-    fetch: "fetch Headers Response AbortController AbortSignal",
-    data: "TextEncoder TextDecoder crypto structuredClone",
+    fetch: "fetch Headers Request Response AbortController AbortSignal",
+    forms: "Blob File FormData",
+    data: "TextEncoder TextDecoder structuredClone",
+    crypto: "crypto",
+    modules: "require",
     buffer: "Buffer",
     intl: "Intl",
   })) {
@@ -109,6 +120,7 @@
   });
   Object.assign(globalThis, {
     setTimeout: schedule(false), setInterval: schedule(true), clearTimeout: cancel, clearInterval: cancel,
+    setImmediate: (callback, ...args) => setTimeout(callback, 0, ...args), global: globalThis,
   });
 
   const saveState = () => modules.state?.save();
@@ -161,21 +173,17 @@
     }
   }
 
-  // Returns what evaluates the code, which starts on the first line so that its line numbers are the author's.
-  function compile(code) {
-    let end = code.length;
-    while (/[\s;]/.test(code[end - 1] ?? "")) end--;
-    const opening = code.slice(/^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/.exec(code)[0].length);
-    if (/^(async\b|function\b|\(|[\w$]+\s*=>)/.test(opening)) return evaluate(`() => (${code.slice(0, end)}\n)`);
-    throw new SyntaxError("the code must be one function, such as `async (args) => { … }`, with any helpers inside it.");
-  }
-
+  // javascript_source.py has made a tool's code into a function of `module` and `exports`.
   async function run(job) {
     if (job.mode === "script") return use("script").run(job.code);
-    if (job.mode === "check") return void compile(job.code);
+    const program = evaluate(job.code);
+    if (job.mode === "check") return job.modules.forEach((name) => require(name));
     const given = toolkit(job);
     Object.assign(globalThis, given);
-    const returned = compile(job.code)()(job.arguments, Object.assign(given, { fetch: (...args) => fetch(...args) }));
+    const module = { exports: {} };
+    const exported = await program(module, module.exports)();
+    const tool = typeof exported === "function" ? exported : use("modules").toolAmong(exported);
+    const returned = tool(job.arguments, Object.assign(given, { fetch: (...args) => fetch(...args) }));
     return /Generator$/.test(returned?.[Symbol.toStringTag]) ? stream(returned) : returned;
   }
 
