@@ -1,7 +1,7 @@
 """Queries that describe a database. Each gives a row for each table that the account can read."""
 
 from hive.common.jsontext import JSONObject
-from tools.kinds.database.statement import DIALECTS
+from tools.kinds.database.statement import DIALECTS, catalog_of
 
 MAX_CHARACTERS = 6000  # A model reads the description with every message.
 
@@ -44,6 +44,6 @@ def describe_tables(database: str, result: JSONObject) -> str:
         else:
             left_out += 1
     if left_out or result["truncated"]:
-        catalog = "sqlite_master" if database == DIALECTS["sqlite"] else "information_schema.columns"
+        catalog = next(catalog_of(dialect) for dialect, title in DIALECTS.items() if title == database)
         lines.append(f"There are more tables. Query {catalog} for them.")
     return "\n".join(lines)

@@ -28,6 +28,8 @@ COM_RESET_CONNECTION = 0x1F
 WHOLE_CONCAT = f"group_concat_max_len = {4 * ROOM_BYTES}"  # By default, MySQL cuts it silently at 1,024.
 # A TIME may be negative or longer than a day, so it stays as the server writes it.
 CONVERSIONS = {key: convert for key, convert in conversions.items() if key != FIELD_TYPE.TIME}
+# BIT(1) is how many programs store a flag. Wider values stay bytes, since MAX() sends them as digits.
+CONVERSIONS[FIELD_TYPE.BIT] = lambda bits: bits[0] if bits in (b"\0", b"\1") else bits
 REASONS = {
     1054: "undefined column",
     1064: "syntax error",

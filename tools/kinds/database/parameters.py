@@ -3,8 +3,9 @@
 from hive.common.jsontext import JSONObject
 from tools.errors import CallError
 from tools.kinds.database.rows import DEFAULT_ROWS, MAX_ROWS
-from tools.kinds.database.statement import DIALECTS, MAX_QUERY_CHARACTERS, Statement, read_statement
+from tools.kinds.database.statement import DIALECTS, MAX_QUERY_CHARACTERS, Slot, Statement, read_statement
 
+TEXT = {"type": "string"}
 OWN_QUERY_SCHEMA: JSONObject = {
     "type": "object",
     "properties": {
@@ -49,10 +50,15 @@ def implied_schema(config: JSONObject, declared: JSONObject | None = None) -> JS
         return schema if "query" in properties else OWN_QUERY_SCHEMA
     slots = [slot for slot in fixed_statement(config).slots if is_argument(slot.name)]
     optional = {slot.name for slot in slots if slot.null_test}
-    added = {
-        slot.name: {"type": "array", "items": {"type": "string"}} if slot.listed else {"type": "string"}
-        for slot in slots
-        if slot.name not in properties
-    }
+    added: JSONObject = {}
+    for slot in slots:
+        if slot.name not in properties and added.get(slot.name, TEXT) == TEXT:
+            added[slot.name] = _schema_of(slot)
     required = [*schema.get("required", []), *(name for name in added if name not in optional)]
     return schema | {"properties": properties | added} | ({"required": required} if required else {})
+
+
+def _schema_of(slot: Slot) -> JSONObject:
+    if slot.type == "array":
+        return {"type": "array", "items": dict(TEXT)}
+    return {"type": "array", "items": {"type": slot.type}} if slot.listed else {"type": slot.type}

@@ -1,8 +1,10 @@
+import json
 import os
 import socket
 import tempfile
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from django.conf import settings
 from psycopg import sql
 from psycopg.abc import Buffer
 from psycopg.adapt import AdaptersMap, Loader
+from psycopg.types.json import set_json_loads
+from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
 
 from hive.common.jsontext import JSON
@@ -59,6 +63,15 @@ class _MomentLoader(Loader):
         return text.replace(" ", "T", 1) + (":00" if text[-3] in "+-" else "")
 
 
+def _exact(number: str) -> float | str:
+    """A number in JSON that a float would round comes as text, like any decimal."""
+    return value if Decimal(repr(value := float(number))) == Decimal(number) else number
+
+
+def _read_json(data: str | bytes) -> JSON:
+    return json.loads(data, parse_float=_exact)
+
+
 @cache
 def _adapters() -> AdaptersMap:
     adapters = AdaptersMap(psycopg.adapters)
@@ -67,6 +80,7 @@ def _adapters() -> AdaptersMap:
             adapters.register_loader(info.oid, TextLoader)
     for name in ("timestamp", "timestamptz"):
         adapters.register_loader(name, _MomentLoader)
+    set_json_loads(_read_json, adapters)
     return adapters
 
 
@@ -147,7 +161,9 @@ class PostgresSession(Session):
             # One number for each use of a value, or GROUP BY would not match the same expression in SELECT.
             if (key := (slot, id(value))) not in numbers:
                 is_array = isinstance(value, list) and not any(isinstance(v, dict) for v in value)
-                bound.append(value if is_array else scalar(value))
+                # Left alone, the driver sends a smallint, which overflows in `:price * :count`.
+                is_small = type(value) is int and abs(value) < 2**31
+                bound.append(value if is_array else Int4(value) if is_small else scalar(value))
                 numbers[key] = len(bound)
             return f"${numbers[key]}::text" if slot.null_test else f"${numbers[key]}"
 
@@ -164,9 +180,10 @@ class PostgresSession(Session):
         except psycopg.Error as error:
             if TOO_LARGE in str(error):
                 return rows.stop_at_size()
-            cause = " ".join(
-                filter(None, [error.diag.message_primary or str(error), error.diag.message_hint])
-            )
+            hint = error.diag.message_hint
+            if isinstance(error, psycopg.errors.IndeterminateDatatype):
+                hint = "Give the parameter a type, as in :name::text."
+            cause = ". ".join(filter(None, [error.diag.message_primary or str(error), hint]))
             raise query_failed(cause, _reason(error)) from None
         except (ValueError, RecursionError):
             raise query_failed("a value cannot be carried as JSON. Cast it to text.") from None

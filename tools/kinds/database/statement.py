@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 MAX_QUERY_CHARACTERS = 10_000
 DIALECTS = {"postgres": "PostgreSQL", "mysql": "MySQL or MariaDB", "sqlite": "SQLite"}
 PARAMETER = re.compile(r":((?:context\.|agent\.params\.)?[A-Za-z_]\w*)", re.ASCII)
+BEFORE_A_CONDITION = {"L_PAREN", "WHERE", "HAVING", "AND", "OR", "NOT", "WHEN", "ON", "SELECT", "COMMA"}
 
 # What reaches the server's files, other sessions or other servers, or runs SQL given as text, and is
 # allowed in a read-only transaction. These are sought in the raw text, strings and comments included,
@@ -45,6 +46,7 @@ class Slot(NamedTuple):
     name: str
     listed: bool  # It stands alone in `IN (…)`, where an array becomes one value for each item.
     null_test: bool  # It stands alone before `IS NULL`, where PostgreSQL cannot infer a type.
+    type: str = "string"  # The JSON type that its place in the query calls for.
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,8 @@ def read_statement(sql: str, dialect: str) -> Statement:
     from sqlglot import Dialect, exp
     from sqlglot.errors import ParseError, SqlglotError
 
+    from tools.kinds.database.meanings import slot_types
+
     if len(sql) > MAX_QUERY_CHARACTERS:
         raise _refusal(f"It is longer than the limit of {MAX_QUERY_CHARACTERS:,} characters.")
     if re.search(r"[\x00\ud800-\udfff]", sql):
@@ -90,8 +94,10 @@ def read_statement(sql: str, dialect: str) -> Statement:
         tokens = reader.tokenize(sql)
         while tokens and tokens[-1].token_type.name == "SEMICOLON":
             tokens.pop()
+        if dialect == "sqlite" and (strict := _with_strict_names(sql, tokens)) != sql:
+            return read_statement(strict, dialect)
         statement = _find_slots(sql[: tokens[-1].end + 1] if tokens else "", tokens)
-        text = "?".join(statement.texts)
+        text = statement.texts[0] + "".join(f" :p{at} {text}" for at, text in enumerate(statement.texts[1:]))
         trees = reader.parser().parse(reader.tokenize(text) if statement.slots else tokens, text)
     except ParseError as error:
         near = "".join(f" near {e['highlight']!r} on line {e['line']}" for e in error.errors[:1])
@@ -105,8 +111,34 @@ def read_statement(sql: str, dialect: str) -> Statement:
     if len(trees) > 1:
         raise _refusal("Send one statement at a time.")
     if not isinstance(tree := trees[0], exp.Query | exp.Values) or tree.find(exp.DML, exp.Into, exp.Lock):
-        raise _refusal("This tool is read-only, and runs only a SELECT that changes and locks nothing.")
-    return statement
+        why = "This tool is read-only, and runs only a SELECT that changes and locks nothing."
+        if isinstance(tree, exp.Show | exp.Describe | exp.Pragma | exp.Command):
+            why += f" For tables and columns, select from {catalog_of(dialect)}."
+        raise _refusal(why)
+    if dialect == "mysql" and any(token.token_type.name == "DPIPE" for token in tokens):
+        raise _refusal("In MySQL and MariaDB, || does not join text. Write CONCAT(a, b), or OR.")
+    types = slot_types(tree, dialect) if statement.slots else {}
+    slots = tuple(
+        slot._replace(type=types.get(f"p{at}", slot.type)) for at, slot in enumerate(statement.slots)
+    )
+    for name in [slot.name for slot in slots if slot.type == "column"]:
+        raise _refusal(
+            f":{name} is a value, so ORDER BY :{name} would sort nothing. "
+            f"Write ORDER BY CASE :{name} WHEN 'price' THEN price END, and so on."
+        )
+    return Statement(statement.texts, slots)
+
+
+def catalog_of(dialect: str) -> str:
+    return "sqlite_master" if dialect == "sqlite" else "information_schema.columns"
+
+
+def _with_strict_names(sql: str, tokens: "list[Token]") -> str:
+    """SQLite takes a misspelt "column" for text. In backticks, it is an error."""
+    for token in reversed(tokens):
+        if token.token_type.name == "IDENTIFIER" and sql[token.start] == '"':
+            sql = f"{sql[: token.start]}`{token.text.replace('`', '``')}`{sql[token.end + 1 :]}"
+    return sql
 
 
 def _refusal(why: str) -> CallError:
@@ -124,19 +156,9 @@ def _find_slots(sql: str, tokens: "list[Token]") -> Statement:
             continue
         rest = sql[match.end() :]
         listed = (earlier, previous) == ("IN", "L_PAREN") and rest.lstrip().startswith(")")
-        alone = previous in (
-            "L_PAREN",
-            "WHERE",
-            "HAVING",
-            "AND",
-            "OR",
-            "NOT",
-            "WHEN",
-            "ON",
-            "SELECT",
-            "COMMA",
+        null_test = previous in BEFORE_A_CONDITION and bool(
+            re.match(r"\s+is\s+(not\s+)?null\b", rest, re.IGNORECASE)
         )
-        null_test = alone and bool(re.match(r"\s+is\s+(not\s+)?null\b", rest, re.IGNORECASE))
         texts.append(sql[position : token.start])
         slots.append(Slot(match[1], listed, null_test))
         position = match.end()

@@ -1,6 +1,6 @@
 from hive.common import jsontext
 from tests.support import at_once, eventually
-from tests.support.databases import execute, only, sqlite_file
+from tests.support.databases import execute, new_database, only, sqlite_file
 from tools.limits import MAX_RESULT_BYTES
 
 BILLION_ROWS = "digits a, digits b, digits c, digits e, digits f, digits g, digits h, digits i, digits j"
@@ -44,6 +44,7 @@ def test_postgres_values_are_exact_json(shop):
         "'hi'::bytea": {"size": 2, "base64": "aGk="},
         "'NaN'::float": "NaN",
         """'{"a": [1, null]}'::jsonb""": {"a": [1, None]},
+        "json_build_array(19.90, 1.000000000000000001)": [19.9, "1.000000000000000001"],
         "(ARRAY[1, 2, 3])[2:3]": [2, 3],
         "true": True,
     }
@@ -62,6 +63,31 @@ def test_mysql_values_are_exact_json(shop):
 def test_sqlite_reads_blobs_and_json(shop):
     rows = shop.rows("SELECT x'6869' AS b, 1e999 AS f, value FROM json_each('[7]')")
     assert rows == [{"b": {"size": 2, "base64": "aGk="}, "f": "Infinity", "value": 7}]
+
+
+@only("mysql")
+def test_a_mysql_flag_is_a_number(shop):
+    url = new_database(shop.url, "CREATE TABLE flags (f bit(1))", "INSERT INTO flags VALUES (0), (1)")
+    assert shop.rows(f"SELECT f FROM {url.rpartition('/')[2]}.flags") == [{"f": 0}, {"f": 1}]
+
+
+def test_a_parameter_gets_the_type_that_its_place_calls_for(shop):
+    query = """SELECT n, :price * :price AS square, sum(n) AS total FROM jars
+        GROUP BY n HAVING sum(n) > :least ORDER BY n LIMIT :most"""
+    shop.add("large", query)
+    result = shop.team.run("large", {"price": 300, "least": 5, "most": 1})["result"]
+    assert [(row["n"], row["square"]) for row in result["rows"]] == [(7, 90_000)]
+
+
+def test_what_would_silently_give_other_rows_is_refused(shop):
+    assert "would sort nothing" in shop.refusal("SELECT id FROM jars ORDER BY :column DESC")
+    if shop.dialect == "mysql":
+        assert "CONCAT" in shop.refusal("SELECT id FROM jars WHERE note LIKE '%' || 'ok'")
+    else:
+        assert "nte" in shop.refusal("""SELECT id FROM jars WHERE "nte" = 'ok' """)
+        assert shop.rows("""SELECT "id" AS "a""`b", '"n"' AS n FROM "jars" WHERE id = 1""") == [
+            {'a"`b': 1, "n": '"n"'}
+        ]
 
 
 def test_a_huge_result_stops_at_the_row_limit(shop):
