@@ -16,7 +16,7 @@ Number: TypeAlias = Fraction | float
 
 MAX_DIGITS = 4000  # Python's JSON refuses integers of more than 4,300.
 MAX_BITS = int(MAX_DIGITS * math.log2(10))
-SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "π": "pi"})
+SYMBOLS = str.maketrans({"^": "**", "×": "*", "·": "*", "÷": "/", "−": "-", "–": "-", "π": "pi"})
 # `!` and `%` become attributes, which Python's parser binds as tightly as mathematics binds these.
 SPELLINGS = [
     (r"\bmath\.(?=[a-z])", ""),
@@ -26,12 +26,21 @@ SPELLINGS = [
     (r"\bmod\b(?!\s*\([^()]*,)", "%"),
     (r"!(?![!=])", " .factorial"),
 ]
+NOT_ARITHMETIC = "It is not an arithmetic expression. Write * for each product, and no units."
+NO_COMMAS = (
+    "Write numbers without commas, decimals with a point, and a space between values: max(1234.5, 200)."
+)
 
 
 def evaluate(expression: str, deadline: Deadline) -> int | float:
     text = " ".join(expression.lower().translate(SYMBOLS).split()).strip("= ")
     if re.search(r"[\w)]%[-+][\d.(]", text):
         raise _refusal("% before a sign could be a percentage or a remainder. Write 5% - 3, or 5 mod -3.")
+    if "#" in text:
+        raise _refusal(NOT_ARITHMETIC)
+    # max(100,200) has two values, but sum(1,250, 2,500) and max(1,000) have thousands separators.
+    if re.search(r"\d,0\d\d\b", text) or (re.search(r"\d,\d{3}\b", text) and ", " in text):
+        raise _refusal(NO_COMMAS)
     for pattern, replacement in SPELLINGS:
         text = re.sub(pattern, replacement, text)
     try:
@@ -40,9 +49,7 @@ def evaluate(expression: str, deadline: Deadline) -> int | float:
             return int(value)
         rounded = float(f"{float(value):.15g}")
     except SyntaxError:
-        raise _refusal(
-            "It is not an arithmetic expression. Write * for each product, and no units."
-        ) from None
+        raise _refusal(NOT_ARITHMETIC) from None
     except (RecursionError, MemoryError):
         raise _refusal("It is nested too deeply. Work it out in parts.") from None
     except ZeroDivisionError:
@@ -80,6 +87,11 @@ def _bounded(value: Any) -> Number:
 
 def _bits(value: Fraction) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
+
+
+def _stepwise(function: Callable[..., Any]) -> Callable[..., Any]:
+    """It gets only a float's sure digits, or floor(log(1000, 10)) would be the floor of 2.9999999999999996."""
+    return lambda *values: function(*(Fraction(f"{v:.15g}") if isinstance(v, float) else v for v in values))
 
 
 def _whole(value: Number) -> int:
@@ -140,11 +152,12 @@ def _sine(function: Callable[[float], float]) -> Callable[[Number], float]:
 
 
 _sin, _cos, _ln = _sine(math.sin), _sine(math.cos), _log(math.log)
-_FROM_MATH = "floor ceil trunc cbrt exp hypot degrees radians asin acos atan atan2 sinh cosh tanh"
+_FROM_MATH = "cbrt exp hypot degrees radians asin acos atan atan2 sinh cosh tanh"
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: getattr(math, name) for name in _FROM_MATH.split()},
     "abs": abs,
-    "round": _round,
+    **{name: _stepwise(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
+    "round": _stepwise(_round),
     "min": lambda *values: min(values),
     "max": lambda *values: max(values),
     "sum": lambda *values: sum(values),
@@ -152,7 +165,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "median": lambda *values: statistics.median(values),
     "sqrt": _sqrt,
     "pow": _power,
-    "mod": operator.mod,
+    "mod": _stepwise(operator.mod),
     "ln": _ln,
     "log": lambda value, base=math.e: _ln(value) / _ln(base),
     "log2": _log(math.log2),
@@ -172,8 +185,8 @@ OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
+    ast.FloorDiv: _stepwise(operator.floordiv),
+    ast.Mod: _stepwise(operator.mod),
     ast.Pow: _power,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
@@ -217,7 +230,7 @@ class _Evaluator:
                 known = ", ".join(sorted([*CONSTANTS, *(f"{function}()" for function in FUNCTIONS)]))
                 raise _refusal(f"{name} is not known. These are: {known}.", "unknown name")
             case ast.Tuple():
-                raise _refusal("Write numbers without commas, and decimals with a point, as in 1234.5.")
+                raise _refusal(NO_COMMAS)
         raise SyntaxError
 
     def _call(self, name: str, arguments: list[ast.expr]) -> Any:
