@@ -3,11 +3,10 @@
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
-from django.db import connection
-
 from agents.models import Agent, AgentKey
 from agents.permissions import is_in_force, may_manage
 from agents.tool_search import HINTS, stand_ins
+from hive.common.connections import release_connection
 from hive.common.errors import Unauthorized
 from hive.common.ids import digest
 from hive.workspaces.models import ROLE_RANK, Membership, Role
@@ -111,7 +110,7 @@ def access_of_key(token: str) -> Access:
         _workspace_of_key.update(
             AgentKey.objects.filter(digest=hashed).values_list("digest", "agent__workspace_id")
         )
-        connection.close()
+        release_connection()
     workspace_id = _workspace_of_key.get(hashed)
     access = _access_by_key(current_snapshot(workspace_id), "digest", hashed) if workspace_id else None
     if access is None:

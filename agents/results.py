@@ -23,7 +23,7 @@ def result_value(execution: Execution) -> JSON:
 def result_text(execution: Execution) -> str:
     if execution.status == Status.SUCCESS:
         value = result_value(execution)
-        return value if isinstance(value, str) else jsontext.dumps(value)
+        return value if isinstance(value, str) else jsontext.dumps(execution.stored_result or value)
     if execution.error_code:
         return f"{execution.error_code}: {execution.error_message}"
     if execution.status == Status.AWAITING_APPROVAL:

@@ -9,10 +9,10 @@ from django.conf import settings
 from django.core.handlers.exception import response_for_exception
 from django.core.handlers.wsgi import WSGIRequest
 from django.core.wsgi import get_wsgi_application
-from django.db import connections
 from django.urls import get_resolver
 
 from hive.common.api import problem_response
+from hive.common.connections import release_connection
 from hive.common.errors import Problem, TooLarge
 from hive.common.validation import size_in_words
 
@@ -52,8 +52,7 @@ def _answer_directly(request: WSGIRequest) -> Any:
     except Exception as error:
         return response_for_exception(request, error)
     finally:
-        for connection in connections.all(initialized_only=True):
-            connection.close()
+        release_connection()
 
 
 def _send(response: Any, start_response: Any) -> Iterable[bytes]:

@@ -62,9 +62,8 @@ def server():
     from hive.workspaces.accounts import enrol
 
     with Server(_scratch / "data", port=_port, **_settings) as running:
-        enrol(
-            "operator@example.com", workspace="operator", role="owner"
-        )  # So that no team has the first user.
+        # So that no team has the first user.
+        enrol("operator@example.com", workspace="operator", role="owner")
         yield running
 
 

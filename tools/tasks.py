@@ -4,7 +4,7 @@ from tools.execution import sweep as sweeping
 from tools.execution.workers import this_worker
 
 
-@shared_task
+@shared_task(Strategy="tools.execution.queue:run_at_once")
 def run_calls(ids: list[str]) -> None:
     this_worker().take(ids)
 

@@ -2,8 +2,6 @@
 
 import logging
 
-from django.db import connection
-
 from agents.access import Access
 from agents.chat.dialects import dialect_of, format_of
 from agents.chat.dialects.base import Reply, Request
@@ -11,6 +9,7 @@ from agents.chat.history import messages_of
 from agents.chat.prompt import system_prompt, tool_definitions
 from agents.formats.base import field, objects
 from agents.models import Provider
+from hive.common.connections import release_connection
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.execution.outcomes import shorten
@@ -54,7 +53,7 @@ def ask(
         tool_definitions(access, format_of(provider.kind)),
         messages_of(conversation_id, provider.kind, model),
     )
-    connection.close()  # The reply may take minutes.
+    release_connection()  # The reply may take minutes.
     with checked_client(provider.base_url, vault.network, deadline) as client:
         try:
             dialect_of(provider.kind).stream(request, client, reply)

@@ -6,11 +6,11 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from django.db import connection
 from django.db.models import Prefetch, QuerySet
 
 from agents.chat import live
 from agents.models import Step, ToolUse, Turn
+from hive.common.connections import release_connection
 from hive.common.ids import digest
 from hive.common.jsontext import JSONObject, dumps
 from tools.execution import notices, waiting
@@ -98,7 +98,7 @@ def follow(turn: Turn, seconds: float) -> Iterator[TurnState]:
         else:
             until = 0
         while states := states_of(Turn.objects.filter(pk=turn.pk)):
-            connection.close()
+            release_connection()
             yield states[0]
             if states[0].turn.ended_at or (left := until - time.monotonic()) <= 0:
                 return

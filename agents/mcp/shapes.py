@@ -4,7 +4,7 @@ from agents.mcp.schemas import output_schema, published
 from agents.results import media_of, result_text
 from agents.tool_search import hints_of
 from hive.common import jsontext
-from hive.common.jsontext import JSONObject
+from hive.common.jsontext import Encoded, JSONObject
 from tools.kinds.base import Definition
 from tools.models import Execution, Status
 
@@ -33,7 +33,7 @@ def call_result(execution: Execution, definition: Definition | None, modern: boo
     result: JSONObject = {"content": [content], "isError": False, "_meta": meta}
     is_object = content["type"] == "text" and isinstance(execution.result, dict)
     if is_object or (definition and output_schema(definition, modern)):
-        result["structuredContent"] = execution.result
+        result["structuredContent"] = execution.stored_result or execution.result
     return result
 
 
@@ -44,5 +44,5 @@ def _content(execution: Execution) -> JSONObject:
     return {"type": "text", "text": result_text(execution)}
 
 
-def tool_list(definitions: list[Definition], modern: bool) -> str:
-    return jsontext.dumps([describe_tool(definition, modern) for definition in definitions])
+def tool_list(definitions: list[Definition], modern: bool) -> Encoded:
+    return Encoded(jsontext.dumps([describe_tool(definition, modern) for definition in definitions]))

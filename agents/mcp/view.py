@@ -12,8 +12,7 @@ from agents.access import Access, access_of_key
 from agents.mcp import calling, protocol, shapes
 from agents.mcp.cancelling import cancel_request
 from agents.mcp.protocol import Message, RpcError
-from hive.common import jsontext
-from hive.common.api import bearer_token, encoded_response, json_response
+from hive.common.api import bearer_token, json_response
 from hive.common.errors import Problem, Unauthorized
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -104,6 +103,4 @@ def _list_tools(access: Access, message: Message) -> HttpResponse:
     tools = access.remember(
         ("mcp", message.modern), lambda: shapes.tool_list(access.definitions(), message.modern)
     )
-    envelope = jsontext.dumps(message.reply({"tools": [], **(NOT_CACHED if message.modern else {})}))
-    # The list is encoded once and set into each reply. Quotes in an id are escaped, so this finds only the field.
-    return encoded_response(envelope.replace('"tools":[]', f'"tools":{tools}', 1))
+    return json_response(message.reply({"tools": tools, **(NOT_CACHED if message.modern else {})}))

@@ -82,9 +82,8 @@ class Step(models.Model):
     input_tokens = models.PositiveIntegerField(null=True)  # None: the provider did not say.
     output_tokens = models.PositiveIntegerField(null=True)
     text = models.TextField(blank=True)
-    reasoning = JSONTextField(
-        null=True
-    )  # What the provider wants back with the results, until the turn ends.
+    # What the provider wants back with the results, until the turn ends.
+    reasoning = JSONTextField(null=True)
 
     class Meta:
         ordering = ["pk"]

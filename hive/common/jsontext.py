@@ -3,8 +3,9 @@
 import gc
 import json
 import math
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 JSON: TypeAlias = Any
 JSONObject: TypeAlias = dict[str, Any]
@@ -18,8 +19,23 @@ def _finite(text: str) -> float:
     return number
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """What `dumps` wrote earlier. As the value of a key it is copied, and not encoded again."""
+
+    text: str
+
+
+class _HoldsEncoded(TypeError):
+    pass
+
+
+def _refuse(value: object) -> NoReturn:
+    raise _HoldsEncoded if isinstance(value, Encoded) else TypeError(f"{type(value).__name__} is not JSON")
+
+
 _decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode
-_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":")).encode
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=_refuse).encode
 # For text that `dumps` wrote. It skips the check of each number, which would double the time.
 loads_own = json.JSONDecoder().decode
 
@@ -33,7 +49,12 @@ def loads(text: str | bytes) -> JSON:
 
 
 def dumps(value: JSON) -> str:
-    text = _encode(value)
+    try:
+        text = _encode(value)
+    except _HoldsEncoded:
+        if isinstance(value, Encoded):
+            return value.text
+        return "{" + ",".join(f"{dumps(key)}:{dumps(item)}" for key, item in value.items()) + "}"
     # Half of a surrogate pair is legal JSON but not UTF-8, so it stays an escape.
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
@@ -52,9 +73,8 @@ def deeper_than(value: JSON, limit: int) -> bool:
     for _ in range(limit + 1):
         if not (containers := [item for item in level if isinstance(item, _CONTAINERS)]):
             return False
-        level = gc.get_referents(
-            *containers
-        )  # The items of each list and the values of each dict, gathered in C.
+        # The items of each list and the values of each dict, gathered in C.
+        level = gc.get_referents(*containers)
     return True
 
 

@@ -50,15 +50,23 @@ class Lane:
 
     def _run(self, sql: str, parameters: Sequence[Any], retry: bool = True) -> tuple[list[Any], int]:
         with self._lock:
+            database = self.database
+            sqlite = database.vendor == "sqlite"
             try:
-                with self._in_turn(), self.database.cursor() as cursor:
-                    cursor.execute(sql, parameters)
+                with self._in_turn(), database.wrap_database_errors:
+                    cursor = self._driver().execute(sql.replace("%s", "?") if sqlite else sql, parameters)
                     return (cursor.fetchall() if cursor.description else []), cursor.rowcount
             except (OperationalError, InterfaceError):
                 # A restarted server breaks the connection. Statements sent here are safe to repeat.
                 if retry and self._drop_if_broken():
                     return self._run(sql, parameters, retry=False)
                 raise
+
+    def _driver(self) -> Any:
+        """The driver's own connection. Django's cursor around it costs more than most of these statements."""
+        if self.database.connection is None:
+            self.database.connect()
+        return self.database.connection
 
     @cached_property
     def _turns(self) -> int:

@@ -20,7 +20,6 @@ def prepare_to_fork() -> None:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
-        libc.mallopt(
-            M_ARENA_MAX, 1
-        )  # Python's threads allocate one at a time, so more arenas only hold memory.
+        # Python's threads allocate one at a time, so more arenas only hold memory.
+        libc.mallopt(M_ARENA_MAX, 1)
         libc.malloc_trim(0)

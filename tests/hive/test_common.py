@@ -28,6 +28,14 @@ def test_json_survives_being_stored_as_utf8(value):
     assert json.dumps(jsontext.loads(jsontext.dumps(value).encode())) == json.dumps(value)
 
 
+@given(VALUES, VALUES)
+def test_a_part_that_is_encoded_already_gives_the_same_text(part, other):
+    def envelope(inner):
+        return {"id": other, "reply": {'"result"': inner, "after": other}, "again": inner}
+
+    assert jsontext.dumps(envelope(jsontext.Encoded(jsontext.dumps(part)))) == jsontext.dumps(envelope(part))
+
+
 @given(VALUES, st.integers(0, 5))
 def test_depth_is_measured_exactly(value, limit):
     assert jsontext.deeper_than(value, limit) == (depth(value) > limit)

@@ -10,9 +10,8 @@ from tests.support.upstream import Reply, Upstream
 @dataclass
 class Say:
     text: str = ""
-    calls: list = field(
-        default_factory=list
-    )  # Of (name, arguments). Text is sent as it is, even if it is not JSON.
+    # Of (name, arguments). Text is sent as it is, even if it is not JSON.
+    calls: list = field(default_factory=list)
     pause: threading.Event | None = None  # The stream waits for it after the text.
     ending: str = "whole"  # Or `length` for the token limit, or `broken` for a stream that just stops.
 

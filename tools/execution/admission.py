@@ -25,7 +25,7 @@ from tools.permissions import may_waive_approval
 
 def new_execution(caller: Caller, name: str, target: Target | None = None) -> Execution:
     now = timezone.now()
-    return Execution(
+    return store.build(
         id=new_id("exec"),
         workspace_id=caller.workspace_id,
         tool_id=target.tool.pk if target else 0,
@@ -124,7 +124,7 @@ def record_ended(execution: Execution, redactor: Redactor) -> Execution:
     execution.repeat_key = execution.request_digest = ""  # The same request may be tried again.
     stored = execution
     if not execution.logged:
-        stored = Execution(
+        stored = store.build(
             **{name: getattr(execution, name) for name in store.ALL} | outcomes.erased_fields(execution)
         )
         execution.delivered = True

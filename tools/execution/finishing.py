@@ -15,9 +15,8 @@ from tools.execution.redaction import Redactor
 from tools.models import Execution, Status
 
 logger = logging.getLogger("hive.calls")
-MAX_RESULT_IN_NOTICE = (
-    16_384  # Every web process hears every notice, so larger results are read from the row.
-)
+# Every web process hears every notice, so larger results are read from the row.
+MAX_RESULT_IN_NOTICE = 16_384
 IN_NOTICE = [name for name in (*store.OUTCOME, "result") if name not in ("id", "finished_at", "detail")]
 
 

@@ -11,7 +11,7 @@ from redis import RedisError
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
-from hive.common.redis import redis_client
+from hive.common.redis import redis_client, send
 
 logger = logging.getLogger("hive.calls")
 
@@ -26,7 +26,7 @@ Receiver = Callable[[JSONObject], object]
 
 def publish(notices: list[tuple[str, JSONObject]], channel: str = CHANGES) -> None:
     with suppress(RedisError):
-        redis_client().publish(channel, jsontext.dumps(notices))
+        send("PUBLISH", channel, jsontext.dumps(notices))
 
 
 def publish_progress(execution_id: str, progress: JSONObject) -> None:

@@ -54,7 +54,7 @@ def present_execution(execution: Execution) -> JSONObject:
         "source": execution.source,
         "status": execution.status,
         "arguments": execution.arguments,
-        "result": execution.result,
+        "result": execution.stored_result or execution.result,
         "error": error,
         "metadata": execution.metadata or {},
         "progress": latest_progress(execution),

@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any
 
 from django.db import models
+from django.db.models.base import ModelState
 
 from hive.common import jsontext
 from hive.common.batching import Batcher
@@ -17,6 +18,7 @@ from tools.models import Execution
 
 TABLE = Execution._meta.db_table
 ALL = tuple(field.attname for field in Execution._meta.concrete_fields)
+_DEFAULTS = {field.attname: field.get_default() for field in Execution._meta.concrete_fields}
 OUTCOME = (
     *("id", "status", "finished_at", "latency_ms", "wait_ms", "result_size", "repeat_key"),
     *("error_code", "error_reason", "error_fields", "error_message", "metadata", "detail"),
@@ -64,8 +66,15 @@ def outcome_of(execution: Execution, result_text: str | None) -> list[Any]:
     return [*_converter(OUTCOME, True)(_outcome_values(execution)), result_text]
 
 
+def build(**fields: Any) -> Execution:
+    """What `Execution(**fields)` gives, in a tenth of the time."""
+    execution = Execution.__new__(Execution)
+    vars(execution).update(_DEFAULTS, **fields, _state=ModelState())
+    return execution
+
+
 def _execution(row: Sequence[Any]) -> Execution:
-    return Execution(*_converter(ALL, False)(row))  # type: ignore[misc] # The stubs take the list for the id.
+    return build(**dict(zip(ALL, _converter(ALL, False)(row), strict=True)))
 
 
 def _values(rows: list[list[Any]]) -> tuple[str, list[Any]]:
@@ -121,7 +130,11 @@ def load_repeated(repeat_key: str) -> Execution | None:
 
 def _first(condition: str, value: str) -> Execution | None:
     rows = reader.query(f"SELECT {','.join(ALL)} FROM {TABLE} WHERE {condition}", [value])
-    return _execution(rows[0]) if rows else None
+    if not rows:
+        return None
+    execution, text = _execution(rows[0]), rows[0][ALL.index("result")]
+    execution.stored_result = jsontext.Encoded(text) if text else None
+    return execution
 
 
 def _read_statuses(ids: list[str]) -> list[str]:

@@ -8,10 +8,11 @@ from datetime import datetime
 from queue import Empty, SimpleQueue
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import DatabaseError
 from django.utils import timezone
 
 from hive.common.capacity import Capacity
+from hive.common.connections import release_connection
 from hive.common.jsontext import JSONObject
 from tools.execution import ending, notices, store
 from tools.models import Execution, Status
@@ -67,8 +68,7 @@ class Watch:
         step = backlog[-1]["step"] if backlog else 0
         if self.execution.ended or not self.take_place():
             return
-        if not connection.in_atomic_block:
-            connection.close()
+        release_connection()
         started = time.monotonic()
         while not self.execution.ended:
             limit = (

@@ -11,12 +11,13 @@ from datetime import timedelta
 from functools import cache, partial
 
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, InterfaceError
 from django.db.models import QuerySet
 from django.utils import timezone
 from redis import RedisError
 
 from hive.common.capacity import Capacity
+from hive.common.connections import release_connection
 from hive.common.ids import new_id
 from hive.common.lanes import writer
 from hive.common.redis import redis_client
@@ -79,7 +80,7 @@ class Worker:
             logger.exception("Could not run a call", extra={"execution": execution.id})
         finally:
             self._places.release(execution.parties)
-            connection.close()
+            release_connection()
 
     def _turn_away(self, execution: Execution, revision: int, error: CallError) -> None:
         redactor = vault_of(snapshot_at(execution.workspace_id, revision)).redactor

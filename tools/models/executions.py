@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from hive.common.fields import JSONTextField
-from hive.common.jsontext import JSON
+from hive.common.jsontext import JSON, Encoded
 from hive.workspaces.models import Membership, Workspace
 from tools.models.tools import Tool
 
@@ -84,6 +84,8 @@ class Execution(models.Model):
     result = JSONTextField(null=True)
 
     objects = ExecutionQuerySet.as_manager()
+    # Where `store` has read the row: a large result is then sent on without being encoded again.
+    stored_result: Encoded | None = None
 
     class Meta:
         indexes = [

@@ -51,6 +51,15 @@ def test_result_of_one_megabyte_is_whole_and_more_is_never_cut(agent, upstream):
     assert "The tool ran" in execution["error"]["message"]
 
 
+def test_large_object_reaches_every_interface_unchanged(agent, upstream):
+    result = {"rows": [{"n": 10**20 + n, "é": n / 7, "cut": "\ud83d"} for n in range(2000)]}
+    upstream.reply(result)
+    execution = agent.call("echo").json()
+    assert execution["result"] == agent.outcome(execution["id"])["result"] == result
+    reply = mcp_call(agent, "echo", {})
+    assert reply["structuredContent"] == json.loads(reply["content"][0]["text"]) == result
+
+
 def test_reply_is_limited_after_decompression(team, upstream):
     team.add_tool(name="count", kind="http", config={"method": "GET", "url": upstream.url, "select": "n"})
     headers = {"Content-Encoding": "gzip", "Content-Type": "application/json"}

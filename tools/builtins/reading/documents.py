@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from django.conf import settings
-from django.db import connection
 
 from hive.common import jsontext
+from hive.common.connections import release_connection
 from hive.common.jsontext import JSONObject
 from tools.deadlines import Deadline
 from tools.errors import CallError
@@ -40,12 +40,12 @@ def read_document(file: File, deadline: Deadline) -> Document:
     key = (file.digest, PurePosixPath(file.name).suffix.lower())
     if document := _recall(key):
         return document
-    connection.close()  # Each wait here can be long, and other calls need the connection.
+    release_connection()  # Each wait here can be long, and other calls need the connection.
     with deadline.holding(_turns, "Other files were being read. Try again."):
         if document := _recall(key):
             return document
         row = File.objects.filter(pk=file.pk, digest=file.digest).values_list("content").first()
-        connection.close()
+        release_connection()
         if row is None:
             raise CallError("tool_error", f"{file.name} has just been changed or deleted. Try again.")
         document = _convert(file.name, key[1], bytes(row[0]), deadline)
