@@ -1,12 +1,12 @@
 import io
 import zipfile
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import docx
 import openpyxl
 import pytest
 from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject, TextStringObject
 
 from hive.common import jsontext
 from tools.builtins.reading.documents import read_document
@@ -75,6 +75,38 @@ def test_no_page_passes_the_limit_of_a_result(team):
 
 def test_pdf_text_is_marked_with_its_pages(read):
     assert read("a.pdf", pdf("Honey", "Wax"))["text"] == "[PDF page 1]\nHoney\n\n[PDF page 2]\nWax"
+
+
+def test_a_pdf_keeps_its_columns_and_what_was_typed_into_its_form(read):
+    # Each `Td` moves on from where the last text began.
+    rows = "Debit) Tj 100 0 Td (Credit) Tj -100 -14 Td (5) Tj 100 -14 Td (7"
+    writer = PdfWriter(clone_from=io.BytesIO(pdf(rows)))
+    field = {"/FT": NameObject("/Tx"), "/T": TextStringObject("Payee"), "/V": TextStringObject("Zoë")}
+    fields = [writer._add_object(DictionaryObject({NameObject(key): value for key, value in field.items()}))]
+    writer.root_object[NameObject("/AcroForm")] = DictionaryObject(
+        {NameObject("/Fields"): ArrayObject(fields)}
+    )
+    _, header, debit, credit, *form = read("a.pdf", saved(writer.write))["text"].split("\n")
+    assert debit.index("5") < len("Debit") < credit.index("7") <= len(header)
+    assert form == ["", "[PDF form fields]", "Payee: Zoë"]
+
+
+def test_formatting_that_changes_the_meaning_is_kept(read):
+    document = docx.Document()
+    paragraph = document.add_paragraph("10")
+    paragraph.add_run("6").font.superscript = True
+    paragraph.add_run(" jars at ")
+    paragraph.add_run("$5").font.strike = True
+    table = document.add_table(2, 1)
+    table.cell(0, 0).merge(table.cell(1, 0)).text = "North"
+    assert (
+        read("a.docx", saved(document.save))["text"] == "10^6 jars at ~~$5~~\n\n| North |\n| --- |\n| North |"
+    )
+    book = openpyxl.Workbook()
+    book.active.append(["zip", "worked"])
+    book.active.append([2134, timedelta(hours=30, minutes=5)])
+    book.active["A2"].number_format = "00000"
+    assert read("a.xlsx", saved(book.save))["rows"] == [{"zip": "02134", "worked": "30:05:00"}]
 
 
 def test_word_tables_stay_in_their_place(read):

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tools.builtins.reading.helper import pages_of
+from tools.builtins.reading.pages import Unreadable
 
 CLEAN = "item,price,note\nJar,4.50,café\nLid,1.20,\nWax,9.00,£9\n"
 
@@ -33,6 +34,8 @@ def table(content):
         "Product,,Remarks\n" + CLEAN,
         ",Stock report\n" + "".join(f",{line}\n" for line in CLEAN.splitlines()),
         "Stock report,,\nJanuary,,\n,,\n" + CLEAN,
+        "Account,12 34\nPeriod,January\n\n" + CLEAN,
+        "# Stock, all shops, as counted\n# January\n\n" + CLEAN,
         "Stock, as of January\n" + CLEAN.replace(",", ";"),
     ],
 )
@@ -46,6 +49,21 @@ def test_decimal_commas_are_not_separators():
 
 def test_one_column_keeps_its_header_and_commas():
     assert table("item\nJar\nLid, large\nWax\n") == [["item"], ["Jar"], ["Lid, large"], ["Wax"]]
+    assert table("price\n1,50\n2,75\n") == [["price"], ["1,50"], ["2,75"]]
+
+
+def test_a_row_of_data_is_never_taken_for_the_header():
+    assert table("1,Jar\n2,Lid\n") == [["column_1", "column_2"], ["1", "Jar"], ["2", "Lid"]]
+    assert table("id,item\n1,Jar,a,b\n2,Lid,c,d\n")[0] == ["id", "item", "column_3", "column_4"]
+    assert table("2026,2027\n5,7\n") == [["2026", "2027"], ["5", "7"]]
+
+
+def test_a_stray_quote_never_joins_rows():
+    text = 'id,item\n1,"Big jar\n2,Lid\n3,6" nail\n'
+    assert table(text.replace(",", "\t"))[1:] == [["1", '"Big jar'], ["2", "Lid"], ["3", '6" nail']]
+    for broken in (text, 'id,item\n1,"a \\"big\\", red jar"\n'):
+        with pytest.raises(Unreadable, match="ine 2"):
+            table(broken)
 
 
 def test_no_cell_is_lost_to_a_missing_or_repeated_name():

@@ -12,7 +12,8 @@ from hive.common import jsontext
 from hive.common.jsontext import JSONObject
 from hive.common.text import decode
 from tools.builtins.reading.pages import MAX_UNPACKED_BYTES, TooLargeUnpacked, Unreadable, text_pages
-from tools.builtins.reading.tables import csv_rows, table_pages
+from tools.builtins.reading.separated import csv_rows
+from tools.builtins.reading.tables import table_pages
 from tools.limits import MB
 
 MAX_MEMORY_BYTES = 768 * MB

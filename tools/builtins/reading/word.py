@@ -12,8 +12,8 @@ from tools.builtins.reading.pages import text_pages
 
 # By XPath, because python-docx's own text leaves out content controls and tracked insertions.
 WRAPPERS = {"sdt", "sdtContent", "customXml", "ins"}
-SPACING = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-TEXT = ".//w:r/*[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name() = 'Fallback'])]"
+MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "oMath": "[equation]"}
+TEXT = "(.//w:r/* | .//m:oMath)[not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name() = 'Fallback'])]"
 
 
 def word_pages(content: bytes) -> Iterator[JSONObject]:
@@ -40,9 +40,18 @@ def _blocks(parent: Any, styles: dict[str, str]) -> Iterator[str]:
             yield text
 
 
+def _piece(part: Any) -> str:
+    """Keeps the formatting that changes the meaning, or a million written as a power would read 106."""
+    if _name(part) != "t":
+        return MARKS.get(_name(part), "")
+    text, look = part.text or "", part.getparent().rPr
+    if look is not None and look.superscript and re.match(r"[-−]?\d", text):
+        text = f"^{text}"
+    return f"~~{text}~~" if look is not None and look.strike is not None and look.strike.val else text
+
+
 def _paragraph(paragraph: Any, styles: dict[str, str]) -> str:
-    parts = paragraph.xpath(TEXT)
-    text = "".join((p.text or "") if _name(p) == "t" else SPACING.get(_name(p), "") for p in parts).strip()
+    text = "".join(map(_piece, paragraph.xpath(TEXT))).replace("~~~~", "").strip()
     style = styles.get(paragraph.style, "")
     if text and (heading := re.fullmatch(r"Heading (\d)|Title", style)):
         return f"{'#' * int(heading[1] or 1)} {text}"
@@ -52,11 +61,13 @@ def _paragraph(paragraph: Any, styles: dict[str, str]) -> str:
 
 
 def _table(table: Any) -> str:
-    rows = []
+    rows: list[list[str]] = []
     for row in _children(table, "tr"):
-        cells = []
+        cells: list[str] = []
         for cell in _children(row, "tc"):
             text = " ".join(" ".join(_blocks(cell, {})).split()).replace("|", "\\|")
+            if cell.vMerge == "continue" and rows and len(cells) < len(rows[-1]):
+                text = rows[-1][len(cells)]
             cells += [text] + [""] * (cell.grid_span - 1)
         rows.append(cells)
     if rows:

@@ -1,14 +1,16 @@
 import io
 import math
+import re
 from collections.abc import Callable, Iterator
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import cache
 from typing import Any
 
 from openpyxl import load_workbook
 
 from hive.common.jsontext import JSON, JSONObject
-from tools.builtins.reading.tables import Row, table_pages
+from tools.builtins.reading.headers import Row
+from tools.builtins.reading.tables import table_pages
 
 
 def workbook_pages(content: bytes) -> Iterator[JSONObject]:
@@ -21,8 +23,9 @@ def workbook_pages(content: bytes) -> Iterator[JSONObject]:
         sheet.reset_dimensions()  # Some programs write the wrong size.
         return sheet.iter_rows()
 
-    for title in [sheet.title for sheet in opened(False).worksheets]:
-        pages = table_pages(_rows(title, cells), None, {"sheet": title})
+    for sheet in opened(False).worksheets:
+        about = {"sheet": sheet.title} | ({} if sheet.sheet_state == "visible" else {"hidden": True})
+        pages = table_pages(_rows(sheet.title, cells), None, about)
         yield from (page for page in pages if page.get("columns") != [])
 
 
@@ -35,7 +38,7 @@ def _rows(title: str, cells: Callable[[str, bool], Iterator[Any]]) -> Iterator[R
             results = results or enumerate(cells(title, True))
             saved = next(found for at, found in results if at == index)
             values = [_result(cell, value) for cell, value in zip(saved, values, strict=True)]
-        yield list(map(_json_value, values))
+        yield list(map(_json_value, values, row))
 
 
 def _result(saved: Any, formula: Any) -> Any:
@@ -44,14 +47,19 @@ def _result(saved: Any, formula: Any) -> Any:
     return saved.value
 
 
-def _json_value(value: object) -> JSON:
+def _json_value(value: object, cell: Any) -> JSON:
     match value:
+        case int() if re.fullmatch("00+", cell.number_format or ""):  # How a postcode keeps its zeros.
+            return f"{value:0{len(cell.number_format)}}"
         case None | int():
             return value
         case float() if math.isfinite(value):
             return float(f"{value:.15g}")  # The digits that Excel shows.
         case datetime() if value.time() == time():
             return value.date().isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value).total_seconds()), 60)
+            return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
         case date() | time():
             return value.isoformat()
     return str(value).strip() or None
