@@ -19,11 +19,13 @@ from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Model
+from django.db.models import Model, TextField
+from django.db.models.functions import Cast
 
 from agents.models import Turn
-from hive.common.encryption import decrypt, encrypt
+from hive.common.encryption import decrypt
 from hive.common.lanes import marks
+from hive.models import Installation
 from hive.workspaces.models import User
 from tools.errors import CallError
 from tools.execution import ending
@@ -48,14 +50,18 @@ READ: dict[str, Callable[[Any], Any]] = {
 def write_backup(path: Path) -> int:
     """A consistent copy, while Hive runs. Returns the number of rows."""
     applied = list(MigrationExecutor(connection).loader.applied_migrations)
-    if not applied:
+    # As it is stored: a scheduled backup may run without the key, and must not record the one that it has.
+    key_check = (
+        applied and Installation.objects.values_list(Cast("key_check", TextField()), flat=True).first()
+    )
+    if not key_check:
         raise CommandError("The database is empty. Check HIVE_DATA_DIR and DATABASE_URL.")
     rows = 0
     private = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     try:
         with open(private, "wb") as file, gzip.open(file, "wt", compresslevel=3) as out, _one_view():
             print(
-                json.dumps({"hive_backup": FORMAT, "migrations": applied, "key_check": encrypt("hive")}),
+                json.dumps({"hive_backup": FORMAT, "migrations": applied, "key_check": key_check}),
                 file=out,
             )
             for table, model in _tables(applied).items():

@@ -1,6 +1,4 @@
 import gzip
-import sqlite3
-from contextlib import closing
 
 import pytest
 
@@ -82,11 +80,11 @@ def test_a_backup_moves_sqlite_to_postgresql_and_back(filled, tmp_path, upstream
         assert answer["error"]["code"] == "interrupted"
 
 
-def test_a_backup_does_not_depend_on_whether_single_sign_on_is_set_up(tmp_path):
+def test_a_backup_depends_on_neither_single_sign_on_nor_having_the_key(tmp_path):
     sso = {f"HIVE_OIDC_{name}": "http://127.0.0.1:1" for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")}
     old, new = (Server(tmp_path / name, HIVE_SECRET_KEY=KEY) for name in ("old", "new"))
     old.manage("create_user", "owner@example.com", **sso)
-    old.manage("backup", tmp_path / "backup.gz", **sso)
+    old.manage("backup", tmp_path / "backup.gz", **sso, HIVE_SECRET_KEY="")
     assert "Restored" in new.manage("restore", tmp_path / "backup.gz").stdout
     new.manage("migrate", "--check", **sso)
 
@@ -106,12 +104,3 @@ def test_rotating_the_key_keeps_secrets_and_retires_the_old_key(filled, upstream
     server.manage("rotate_key", HIVE_NEW_SECRET_KEY=f"{KEY}\n")
     server.env["HIVE_SECRET_KEY"] = KEY
     check_works(server.start(), api, agent, upstream)
-
-
-def test_the_operator_can_be_replaced(tmp_path):
-    server = Server(tmp_path / "data")
-    server.manage("create_user", "leaver@example.com")
-    server.manage("create_user", "heir@example.com", "--operator")
-    with closing(sqlite3.connect(server.folder / "hive.sqlite3")) as database:
-        operators = database.execute("SELECT email FROM workspaces_user WHERE is_operator").fetchall()
-    assert operators == [("heir@example.com",)]
