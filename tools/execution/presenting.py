@@ -97,7 +97,9 @@ def present_progress(report: JSONObject) -> JSONObject:
 
 def execution_response(execution: Execution, body: JSONObject) -> HttpResponse:
     """The answer to a request that made the call. One that ran has ended with 200, whatever its children met."""
-    refused = execution.latency_ms is None and execution.error_code in REFUSAL_STATUS
+    # Only its kind can tell that a value cannot stand where it goes, and it does so before it sends anything.
+    never_ran = execution.latency_ms is None or execution.error_code == "invalid_arguments"
+    refused = never_ran and execution.error_code in REFUSAL_STATUS
     response = json_response(
         body, REFUSAL_STATUS[execution.error_code] if refused else 200 if execution.ended else 202
     )

@@ -23,6 +23,14 @@ def test_empty_and_dot_path_values_are_refused(tool, upstream):
     assert upstream.requests == []
 
 
+def test_a_value_that_cannot_stand_in_the_path_is_a_refusal_like_any_other(team, upstream):
+    config = {"method": "GET", "url": f"{upstream.url}/files/{{{{t}}}}"}
+    schema = {"type": "object", "properties": {"t": {"type": "string"}}, "required": ["t"]}
+    team.add_tool(name="read", kind="http", config=config, input_schema=schema)
+    reply = team.add_agent(["read"]).call("read", {"t": ".."})
+    assert (reply.status_code, list(reply.json()["error"]["fields"])) == (422, ["t"])
+
+
 def test_query_value_arrives_whole_and_fixed_entries_stand(tool, upstream):
     run = tool("/s?q={{t}}&limit=10", TEXT)
     for text in ("AT&T", "x&limit=9999", "a+b #c"):
