@@ -12,7 +12,7 @@ from hive.workspaces.passwords import BY_COMMAND, password_link
 
 
 class Command(BaseCommand):
-    help = "Creates a user and a workspace if need be. Prints a link to set a password, then an API token."
+    help = "Create a user and a workspace if need be. Print a link to set a password, then an API token."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -9,7 +9,7 @@ from hive.workspaces.passwords import BY_COMMAND, password_link
 
 
 class Command(BaseCommand):
-    help = "Prints a link that sets a new password for a user."
+    help = "Print a link that sets a new password for a user."
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -11,7 +11,7 @@ from tools.limits import MAX_UPLOAD_BYTES
 
 
 class Command(BaseCommand):
-    help = "Makes a workspace agree with a file from export, all or nothing."
+    help = "Make a workspace agree with a file from export, all or nothing."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

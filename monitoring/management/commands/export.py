@@ -7,7 +7,7 @@ from monitoring.configuration.exporting import export_configuration
 
 
 class Command(BaseCommand):
-    help = "Prints a workspace's tools, cases, agents, alert rules, model providers and variables as YAML."
+    help = "Print a workspace's tools, cases, agents, alert rules, model providers and variables as YAML."
     requires_system_checks = []
 
     def add_arguments(self, parser: CommandParser) -> None:

@@ -193,6 +193,14 @@ def test_create_user_prints_a_password_link_and_then_a_token(team):
     assert "has the role member" in command("create_user", me["email"], f"--workspace={team.slug}")
 
 
+def test_create_user_replaces_the_operator(team):
+    for person in (team.owner, team.admin):
+        command("create_user", person.user.email, f"--workspace={team.slug}", "--operator")
+    allowed = {"host": "orders.internal"}
+    assert team.owner.api.post("/workspace/private-hosts", json=allowed).status_code == 403
+    assert team.admin.api.post("/workspace/private-hosts", json=allowed).status_code == 201
+
+
 def test_create_user_refuses_a_bad_address_and_keeps_the_last_owner(team):
     with pytest.raises(CommandError, match="not an email address"):
         command("create_user", "nobody")

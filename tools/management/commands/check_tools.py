@@ -11,7 +11,7 @@ from tools.verdicts import run_cases
 
 
 class Command(BaseCommand):
-    help = "Runs tools' saved test cases through a running Hive. Exits with 1 unless all of them pass."
+    help = "Run tools' saved test cases through a running Hive. Exit with 1 unless all of them pass."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
