@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from monitoring.views import alerts, configuration, dashboards, health, log, search
+from monitoring.views import alerts, channels, configuration, dashboards, health, log, search
 
 urlpatterns = [
     path("", dashboards.overview, name="overview"),
@@ -17,11 +17,11 @@ urlpatterns = [
     path("alerts/rules/<slug:rule_id>", alerts.rule_edit, name="rule_edit"),
     path("alerts/rules/<slug:rule_id>/mute", alerts.rule_mute, name="rule_mute"),
     path("alerts/rules/<slug:rule_id>/delete", alerts.rule_delete, name="rule_delete"),
-    path("alerts/channels", alerts.channel_list, name="channel_list"),
-    path("alerts/channels/new", alerts.channel_edit, name="channel_create"),
-    path("alerts/channels/<str:name>/edit", alerts.channel_edit, name="channel_edit"),
-    path("alerts/channels/<str:name>/test", alerts.channel_test, name="channel_test"),
-    path("alerts/channels/<str:name>/delete", alerts.channel_delete, name="channel_delete"),
+    path("alerts/channels", channels.channel_list, name="channel_list"),
+    path("alerts/channels/new", channels.channel_edit, name="channel_create"),
+    path("alerts/channels/<str:name>/edit", channels.channel_edit, name="channel_edit"),
+    path("alerts/channels/<str:name>/test", channels.channel_test, name="channel_test"),
+    path("alerts/channels/<str:name>/delete", channels.channel_delete, name="channel_delete"),
     path("metrics", health.metrics, name="metrics"),
     path("banner", health.banner, name="banner"),
     path("settings/health", health.health, name="health"),
