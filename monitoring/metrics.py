@@ -1,6 +1,5 @@
 """What one member sees of their workspace, in Prometheus's text format."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -8,7 +7,7 @@ from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 
 from hive.workspaces.models import Membership
-from monitoring.directory import Directory
+from monitoring.directory import UNKNOWN, Directory
 from monitoring.figures import histogram, tiers
 from monitoring.figures.reading import figures_by, rollups
 from monitoring.health import health_seen_by
@@ -34,18 +33,15 @@ class MemberMetrics:
         errors = CounterMetricFamily("hive_errors", "Failed calls.", labels=["tool", "code"])
         waits = CounterMetricFamily("hive_wait_seconds", "Time that calls spent queued.", labels=["tool"])
         latency = HistogramMetricFamily("hive_latency_seconds", "Time that calls ran.", labels=["tool"])
-        rows = rollups(self._member.workspace_id, [(tiers.LIFETIME, 0, tiers.FOREVER)], agent_id="")
+        rows = rollups(self._member.workspace_id, tiers.ALL_TIME, agent_id="")
         lifetime = figures_by(rows, "tool_id")
-        for name, tool_id in sorted((Directory(self._member).live | {"(unknown)": 0}).items()):
+        for name, tool_id in sorted((Directory(self._member).live | {UNKNOWN: 0}).items()):
             if not (figures := lifetime.get(tool_id)):
                 continue
             calls.add_metric([name, "success"], figures.successes)
             calls.add_metric([name, "error"], figures.errors)
             waits.add_metric([name], figures.wait_ms / 1000)
-            codes = Counter[str]()
-            for reason in figures.commonest_reasons(len(figures.reasons)):
-                codes[reason.code] += reason.calls
-            for code, count in sorted(codes.items()):
+            for code, count in sorted(figures.reasons.items()):
                 errors.add_metric([name, code], count)
             counts = histogram.counts_up_to(figures.latencies, BUCKETS_MS)
             buckets = [(str(limit / 1000), count) for limit, count in zip(BUCKETS_MS, counts, strict=True)]

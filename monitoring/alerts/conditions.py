@@ -38,6 +38,13 @@ def breaches(rule: AlertRule, figures: Figures) -> list[Breach]:
 SILENCE = Breach("calls", 0, 0, "no calls")
 
 
+def fewest_errors(rule: AlertRule) -> int | None:
+    """With fewer in its window, neither the count nor the rate is reached. None if it watches neither."""
+    rate = rule.error_rate_threshold
+    by_rate = max(int(rate * rule.min_calls), 1) if rate else None
+    return min(filter(None, [rule.error_threshold, by_rate]), default=None)
+
+
 def _latency(rule: AlertRule, figures: Figures) -> float:
     if rule.latency_statistic == Statistic.MAXIMUM:
         return figures.slowest_ms

@@ -38,7 +38,7 @@ def evaluate(now: float | None = None, **only: object) -> None:
     for (workspace_id, minutes), group in alike.items():
         since = _start_of_window(minutes, now or time.time())
         tool_ids = {rule.tool_id for rule in group}
-        where = {"agent_id": ""} if None in tool_ids else {"tool_id__in": tool_ids}
+        where = {"agent_id": ""} if None in tool_ids else {"tool_id": list(tool_ids)}
         figures = figures_by(
             rollups(workspace_id, tiers.cover(_tiers_for(minutes), since), **where), "tool_id"
         )

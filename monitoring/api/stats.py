@@ -1,5 +1,3 @@
-from typing import Literal
-
 from django.http import HttpResponse
 from ninja import Field, Query, Router, Schema
 
@@ -12,7 +10,7 @@ from monitoring.directory import Directory, Entry
 from monitoring.figures import tiers
 from monitoring.figures.reading import counts_by, figures_by, rollups
 from monitoring.figures.sums import Figures
-from monitoring.figures.windows import Window, in_url
+from monitoring.figures.windows import DEFAULT_WINDOW, Window, WindowName, in_url
 from monitoring.log.filters import Moment, aware
 
 router = Router(tags=["Executions"])
@@ -31,7 +29,7 @@ STATS_SCHEMA["properties"] |= {"since": _TEXT, "until": {"type": ["string", "nul
 
 
 class Period(Schema):
-    window: Literal["1h", "24h", "7d", "30d"] = "24h"
+    window: WindowName = DEFAULT_WINDOW
     since: Moment | None = Field(None, description="In place of `window`. Rounded down to the hour.")
     until: Moment | None = Field(None, description="With `since`. Rounded up to the hour.")
     tests: bool = Field(False, description="Count test runs too.")
@@ -46,7 +44,7 @@ def stats(request: ApiRequest, period: Query[Period], paging: Query[Paging]) -> 
     ahead = sorted(cursor for cursor in entries if cursor > (paging.cursor or ""))
     page = [entries[cursor] for cursor in ahead[: paging.limit]]
     ids = [entry.id for entry in page]
-    figures = figures_by(rollups(workspace_id, pieces, tests=period.tests, tool_id__in=ids), "tool_id")
+    figures = figures_by(rollups(workspace_id, pieces, tests=period.tests, tool_id=ids), "tool_id")
     return json_response(
         {
             "items": [_present(entry, figures[entry.id]) for entry in page if entry.id in figures],
@@ -61,12 +59,12 @@ def _pieces(period: Period) -> list[tiers.Piece]:
     if not period.since:
         if period.until:
             raise Invalid.field("since", "is required with until.")
-        return Window.named(period.window).in_fewest_rows(tiers.TOOL)
+        return Window.named(period.window).pieces(tiers.TOOL)
     since = tiers.round_down(max(aware(period.since).timestamp(), 0), tiers.HOUR)
     until = tiers.round_up(aware(period.until).timestamp(), tiers.HOUR) if period.until else tiers.FOREVER
     if until <= since:
         raise Invalid.field("since", "must be before until.")
-    return tiers.cover(tiers.TOOL[1:], since, until)
+    return tiers.cover(tiers.TOOL, since, until)
 
 
 def _present(entry: Entry, figures: Figures) -> JSONObject:

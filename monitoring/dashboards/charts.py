@@ -51,9 +51,8 @@ def charts(
     calls = Scale.reaching(max(bar.figures.calls for bar in bars))
     p50, p95 = [bar.figures.p50 for bar in bars], [bar.figures.p95 for bar in bars]
     slowest = max(filter(None, p95), default=0)
-    thresholds = [
-        limit for limit in thresholds if limit <= 10 * slowest
-    ]  # A higher one would flatten the lines.
+    # A higher threshold would flatten the lines.
+    thresholds = [limit for limit in thresholds if limit <= 10 * slowest]
     latency = Scale.reaching(max([slowest, *thresholds]))
     return {
         "slot_width": f"{width:.3f}%",
@@ -111,7 +110,7 @@ def _ticks(bars: list[Bar], length: int) -> list[tuple[str, str]]:
             shown = local.hour % 4 == 0
         else:
             shown = local.hour == 0 and (length < DAY or (len(bars) - at) % (len(bars) // LABELS) == 1)
-        if shown:
+        if shown and bar.start % min(length, HOUR) == 0:  # The first bar may start at any minute.
             label = f"{local:%H:%M}" if length <= HOUR else f"{local.day} {local:%b}"
             ticks.append((f"{(at + 0.5) * 100 / len(bars):.2f}%", label))
     return ticks

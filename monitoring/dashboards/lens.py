@@ -2,15 +2,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
-
 from hive.workspaces.pages import MemberRequest
 from monitoring.directory import Directory
 from monitoring.figures import tiers
-from monitoring.figures.reading import rollups
+from monitoring.figures.reading import Rows, rollups
 from monitoring.figures.windows import Window, in_url
 from monitoring.log.links import log_url
-from monitoring.models import Rollup
 from tools.models import Tool
 
 
@@ -34,8 +31,8 @@ class Lens:
     def directory(self) -> Directory:
         return Directory(self.request.member)
 
-    def rollups(self, pieces: list[tiers.Piece], **where: Any) -> list[QuerySet[Rollup]]:
-        return rollups(self.request.member.workspace_id, pieces, tests=self.tests, **where)
+    def rollups(self, pieces: list[tiers.Piece], **equal: Any) -> list[Rows]:
+        return rollups(self.request.member.workspace_id, pieces, tests=self.tests, **equal)
 
     @cached_property
     def filters(self) -> dict[str, str]:

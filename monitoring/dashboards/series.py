@@ -1,11 +1,11 @@
 """A dashboard's calls over time."""
 
 from bisect import bisect_right
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from monitoring.dashboards.lens import Lens
 from monitoring.figures import tiers
-from monitoring.figures.reading import Row, read, sum_by
+from monitoring.figures.reading import Row, Rows, read, sum_by
 from monitoring.figures.sums import COLUMNS, TIMINGS, Figures
 
 
@@ -25,21 +25,28 @@ def bars(lens: Lens) -> list[Bar]:
     sums = sum_by(counted, bar_of)
     for start, private in sum_by(hidden, bar_of).items():
         sums[start].remove(private)
-    ends = [*starts[1:], lens.window.until]
-    return [Bar(start, end, sums.get(start) or Figures()) for start, end in zip(starts, ends, strict=True)]
+    return [Bar(start, end, sums.get(start) or Figures()) for start, end in lens.window.bars]
 
 
 def _rows(lens: Lens) -> tuple[list[Row], list[Row]]:
     """What to add, and what to take away: totals hold other people's private tools too."""
-    in_steps = lens.window.in_steps
     if lens.tool:
-        return read(lens.rollups(in_steps(tiers.TOOL), tool_id=lens.tool.pk), "start", *COLUMNS), []
+        return read(_in_bars(lens, tiers.TOOL, tool_id=lens.tool.pk), "start", *COLUMNS), []
     hidden = lens.directory.hidden
     if lens.agent_id:
-        totals = lens.rollups(in_steps(tiers.AGENT), agent_id=lens.agent_id)
-        apart = lens.rollups(in_steps(tiers.PART), agent_id=lens.agent_id, tool_id__in=hidden)
+        totals = _in_bars(lens, tiers.AGENT, agent_id=lens.agent_id)
+        apart = _in_bars(lens, tiers.PART, agent_id=lens.agent_id, tool_id=hidden)
     else:
-        totals = lens.rollups(in_steps(tiers.WORKSPACE), agent_id="")
-        apart = lens.rollups(in_steps(tiers.TOOL), tool_id__in=[*hidden, lens.directory.drafts])
+        totals = _in_bars(lens, tiers.WORKSPACE, agent_id="")
+        apart = _in_bars(lens, tiers.TOOL, tool_id=[*hidden, lens.directory.drafts])
     rows = read(totals + apart, "tool_id", "start", *TIMINGS)
     return [row[1:] for row in rows if row[0] <= 0], [row[1:] for row in rows if row[0] > 0]
+
+
+def _in_bars(lens: Lens, family: list[tiers.Tier], **equal: Any) -> list[Rows]:
+    """With `+ 0`, the database walks one range of the index rather than seeking each start for each tool."""
+    return [
+        rows.narrowed(f"start + 0 IN ({','.join(map(str, starts))})")
+        for tier, starts in lens.window.rows_of_bars(family).items()
+        for rows in lens.rollups([(tier, starts[0], starts[-1] + 1)], **equal)
+    ]

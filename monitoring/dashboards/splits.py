@@ -49,9 +49,7 @@ def by_tool(lens: Lens) -> Split:
             return None
         entry = lens.directory[tool_id]
         page = f"/tools/t/{entry.key}/stats" if entry.live else ""
-        return Subject(
-            entry.label.removesuffix(" (deleted)"), {"tool": entry.key}, page, "Deleted" * entry.deleted
-        )
+        return Subject(entry.name, {"tool": entry.key}, page, "Deleted" * entry.deleted)
 
     if lens.agent_id:
         return Split("Tool", "tool_id", tiers.PART, {"agent_id": lens.agent_id}, subject)
@@ -84,7 +82,7 @@ def by_version(tool_id: int, latest: int) -> Split:
 def table(lens: Lens, split: Split) -> dict[str, Any]:
     asked = lens.request.GET.get(f"{split.prefix}sort", "")
     sort = asked.removeprefix("-") if asked.removeprefix("-") in ("name", *SORTS) else "executions"
-    reverse, pieces = asked.startswith("-"), lens.window.in_fewest_rows(split.family)
+    reverse, pieces = asked.startswith("-"), lens.window.pieces(split.family)
     everything = lens.rollups(pieces, **split.within or {"agent_id": ""})
     ranking = (
         figures_by(everything, split.column, TIMINGS)
@@ -98,7 +96,7 @@ def table(lens: Lens, split: Split) -> dict[str, Any]:
         keys.sort(key=lambda key: (values[key] is None, (values[key] or 0) * (1 if reverse else -1)))
     page = Paginator(keys, ROWS).get_page(lens.request.GET.get(f"{split.prefix}page"))
 
-    shown = split.within | {f"{split.column}__in": list(page)}
+    shown = split.within | {split.column: list(page)}
     figures, sparks = figures_by(lens.rollups(pieces, **shown), split.column), _sparklines(lens, split, shown)
     return {
         "heading": split.heading,
@@ -157,7 +155,7 @@ def slow_link(lens: Lens, percentile: int | None, **filters: object) -> str:
 
 def _sparklines(lens: Lens, split: Split, shown: dict[str, Any]) -> dict[Any, dict[str, Any]]:
     window = lens.window
-    pieces = window.in_fewest_rows([tier for tier in split.family if tier.span <= window.bar])
+    pieces = window.pieces(split.family, longest=window.bar)
     first = tiers.round_down(window.since, window.bar)
     counts: dict[Any, dict[int, tuple[int, int]]] = defaultdict(dict)
     for key, start, calls, errors in read(

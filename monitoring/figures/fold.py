@@ -2,17 +2,22 @@
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from hive.common import jsontext
 from hive.common.ids import made_at
 from hive.common.lanes import marks
 from monitoring.figures import histogram, tiers
+from monitoring.figures.reading import fetch
 from monitoring.figures.sums import COLUMNS, Figures
 from monitoring.models import FoldTurn, Rollup
 from tools.execution.store import read_moment
@@ -21,6 +26,7 @@ from tools.models import Execution, Source
 
 BATCH = 1000  # Calls wait for SQLite's write lock while a batch is stored.
 SECONDS = 5
+BEHIND = timedelta(seconds=10)  # Several folds should have come and gone by then.
 CALLS, ROLLUPS = Execution._meta.db_table, Rollup._meta.db_table
 PLACE = ("tier", "start", "workspace_id", "tool_id", "version", "test", "agent_id")
 ARRAY_INDEX = re.compile(r"(?<=\.)\d+(?=\.|$)")
@@ -68,6 +74,10 @@ def uncounted(workspace_id: int) -> QuerySet[Execution]:
     return Execution.objects.filter(pk__in=waiting, workspace_id=workspace_id).exclude(finished_at=None)
 
 
+def is_behind(uncounted_since: datetime | None) -> bool:
+    return uncounted_since is not None and timezone.now() - uncounted_since > BEHIND
+
+
 def _group(calls: Sequence[Sequence[Any]]) -> dict[Place, Figures]:
     """Calls that belong in all the same rows are summed once."""
     groups: dict[Place, Figures] = defaultdict(Figures)
@@ -75,10 +85,11 @@ def _group(calls: Sequence[Sequence[Any]]) -> dict[Place, Figures]:
     for call_id, workspace, tool, version, agent, user, source, finished_at, *outcome in calls:
         latency, wait, size, code, reason, wrong = outcome
         test = source == Source.TEST
-        made = tiers.round_down(made_at(call_id), tiers.MINUTE)
-        ended = tiers.round_down(read_moment(finished_at).timestamp(), tick)
-        figures = groups[made, ended, workspace, -user if test and not tool else tool, version, test, agent]
+        made, ended = made_at(call_id), read_moment(finished_at).timestamp()
+        when = tiers.round_down(made, tiers.MINUTE), tiers.round_down(ended, tick)
+        figures = groups[*when, workspace, -user if test and not tool else tool, version, test, agent]
         figures.calls += 1
+        figures.longest_ms = max(figures.longest_ms, ceil((ended - made) * 1000))
         if latency is not None:
             figures.timed += 1
             figures.run_ms += latency
@@ -110,7 +121,8 @@ def _spread(groups: dict[Place, Figures]) -> dict[Place, Figures]:
                 changes[code, at - at % span, *whose].add(figures, labels=labels)
 
     for (made, ended, workspace, tool, version, test, agent), figures in groups.items():
-        add([*tiers.TOOL, tiers.LIFETIME], made, figures, workspace, tool, 0, test, "")
+        add(tiers.TOOL, made, figures, workspace, tool, 0, test, "")
+        add([tiers.LIFETIME], made, _by_code(figures), workspace, tool, 0, test, "")
         add(tiers.PART, made, figures, workspace, tool, version, test, agent)
         if tool >= 0:  # Drafts are for their author alone.
             add(tiers.WORKSPACE, made, figures, workspace, 0, 0, test, "", labels=False)
@@ -121,6 +133,16 @@ def _spread(groups: dict[Place, Figures]) -> dict[Place, Figures]:
     return changes
 
 
+def _by_code(figures: Figures) -> Figures:
+    """Codes are few, so a row drops none of them, and Prometheus's counters never fall or stall."""
+    if not figures.errors:
+        return figures
+    codes = Counter[str]()
+    for label, calls in figures.reasons.items():
+        codes[label.partition(" ")[0]] += calls
+    return replace(figures, reasons=codes, parameters={})
+
+
 def _added_to_stored(changes: dict[Place, Figures]) -> list[tuple[Any, ...]]:
     places = {_key(*place): place for place in changes}
     for key, *stored in _stored(list(places)):
@@ -129,13 +151,11 @@ def _added_to_stored(changes: dict[Place, Figures]) -> list[tuple[Any, ...]]:
 
 
 def _stored(keys: list[str]) -> Iterator[Sequence[Any]]:
-    with connection.cursor() as cursor:
-        for start in range(0, len(keys), BATCH):
-            some = keys[start : start + BATCH]
-            cursor.execute(
-                f"SELECT key, {','.join(COLUMNS)} FROM {ROLLUPS} WHERE key IN ({marks(len(some))})", some
-            )
-            yield from cursor.fetchall()
+    for start in range(0, len(keys), BATCH):
+        some = keys[start : start + BATCH]
+        yield from fetch(
+            f"SELECT key, {','.join(COLUMNS)} FROM {ROLLUPS} WHERE key IN ({marks(len(some))})", some
+        )
 
 
 def _key(tier: str, start: int, *whose: Any) -> str:

@@ -56,6 +56,11 @@ def at_rank(histogram: int, rank: int) -> int:
     return _MIDDLES[bisect_left(running_counts(histogram), rank)]
 
 
+def slowest(histogram: int) -> int:
+    """About the latency of the slowest call, or 0 without one."""
+    return _MIDDLES[max(histogram.bit_length() - 1, 0) // BITS]
+
+
 def counts_up_to(histogram: int, limits_ms: list[int]) -> list[int]:
     counts = running_counts(histogram) or [0]
     return [counts[min(bisect_left(EDGES, limit), len(counts) - 1)] for limit in limits_ms]

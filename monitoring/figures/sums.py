@@ -26,11 +26,12 @@ class Figures:
     run_ms: int = 0
     wait_ms: int = 0
     result_bytes: int = 0
-    slowest_ms: int = 0  # 0 also when it is not known.
-    largest_result: int = 0
+    slowest_ms: int = 0
     latencies: int = 0
+    largest_result: int = 0
     reasons: dict[str, int] = field(default_factory=dict)  # By the code, a space and the reason.
     parameters: dict[str, int] = field(default_factory=dict)  # How often each one was wrong.
+    longest_ms: int = 0  # From being made to ending, with all its waiting.
 
     @classmethod
     def of_rows(cls, rows: Sequence[Sequence[Any]]) -> "Figures":
@@ -39,27 +40,38 @@ class Figures:
         values: list[Any] = [add(column) for add, column in zip(_ADDERS, columns, strict=False)]
         return cls(*values)
 
+    @classmethod
+    def of_row(cls, row: Sequence[Any]) -> "Figures":
+        """A quicker way for one row of COUNTS or TIMINGS."""
+        figures = cls(*row)
+        if len(row) == len(TIMINGS):
+            figures.latencies = histogram.unpack(row[-1])
+        return figures
+
     def as_row(self) -> tuple[Any, ...]:
         return (
             *(self.calls, self.errors, self.timed, self.run_ms, self.wait_ms, self.result_bytes),
-            *(self.slowest_ms, self.largest_result, histogram.pack(self.latencies)),
-            *(_encode(self.reasons), _encode(self.parameters)),
+            *(self.slowest_ms, histogram.pack(self.latencies), self.largest_result),
+            *(_encode(self.reasons), _encode(self.parameters), self.longest_ms),
         )
 
     def add(self, other: "Figures", *, labels: bool = True) -> None:
-        self._shift(other, 1)
+        self.shift(other, 1)
         self.slowest_ms = max(self.slowest_ms, other.slowest_ms)
         self.largest_result = max(self.largest_result, other.largest_result)
+        self.longest_ms = max(self.longest_ms, other.longest_ms)
         if labels and other.errors:
             _add_counts(self.reasons, other.reasons)
             _add_counts(self.parameters, other.parameters)
 
     def remove(self, other: "Figures") -> None:
-        """For figures without labels. The extremes may have been the other's, so they are forgotten."""
-        self._shift(other, -1)
-        self.slowest_ms = self.largest_result = 0
+        """For figures of TIMINGS. If the slowest call may have been the other's, the next is estimated."""
+        self.shift(other, -1)
+        if other.slowest_ms >= self.slowest_ms:
+            self.slowest_ms = histogram.slowest(self.latencies)
 
-    def _shift(self, other: "Figures", sign: int) -> None:
+    def shift(self, other: "Figures", sign: int) -> None:
+        """Adds or takes away all that is a sum."""
         self.calls += sign * other.calls
         self.errors += sign * other.errors
         self.timed += sign * other.timed
@@ -97,10 +109,9 @@ class Figures:
         if not self.timed:
             return None
         rank = -(-self.timed * percent // 100)
-        if rank == self.timed and self.slowest_ms:
+        if rank == self.timed:
             return self.slowest_ms
-        estimate = histogram.at_rank(self.latencies, rank)
-        return min(estimate, self.slowest_ms or estimate)
+        return min(histogram.at_rank(self.latencies, rank), self.slowest_ms)
 
     @property
     def p50(self) -> int | None:
@@ -153,7 +164,7 @@ def _unpack_all(stored: Iterable[bytes]) -> int:
     return sum(map(histogram.unpack, stored))
 
 
-_ADDERS: list[Any] = [*[sum] * 6, max, max, _unpack_all, _decode_all, _decode_all]
+_ADDERS: list[Any] = [*[sum] * 6, max, _unpack_all, max, _decode_all, _decode_all, max]
 # A reader asks for as many of the columns as it needs.
 COLUMNS = tuple(column.name for column in fields(Figures))
-COUNTS, TIMINGS = COLUMNS[:4], COLUMNS[:9]
+SUMS, COUNTS, TIMINGS = COLUMNS[:6], COLUMNS[:2], COLUMNS[:8]

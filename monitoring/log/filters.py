@@ -18,7 +18,7 @@ from hive.common.ids import first_id_at
 from hive.common.validation import join_problems, storable
 from hive.workspaces.models import Membership
 from monitoring.directory import Directory
-from monitoring.figures.windows import Window
+from monitoring.figures.windows import Window, WindowName
 from tools.models import Source, Status
 
 Text = Annotated[str, Field(max_length=200), AfterValidator(lambda text: storable(text.strip()))]
@@ -46,7 +46,7 @@ class Filters(Schema):
         "", description="`agents` is all but `test`."
     )
     conversation: Text = ""
-    window: Literal["", "1h", "24h", "7d", "30d"] = ""
+    window: Literal["", WindowName] = ""
     since: Moment | None = None
     until: Moment | None = Field(None, description="Calls made at this very moment are left out.")
     min_latency_ms: int | None = Field(None, ge=0, lt=2**31)

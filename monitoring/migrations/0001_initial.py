@@ -111,6 +111,7 @@ class Migration(migrations.Migration):
                 ('latencies', models.BinaryField()),
                 ('reasons', models.TextField(blank=True)),
                 ('parameters', models.TextField(blank=True)),
+                ('longest_ms', models.BigIntegerField()),
             ],
             options={
                 'indexes': [models.Index(fields=['tier', 'workspace_id', 'tool_id', 'start'], name='rollup_by_tool'), models.Index(fields=['tier', 'workspace_id', 'agent_id', 'start'], name='rollup_by_agent')],

@@ -25,6 +25,7 @@ class Rollup(models.Model):
     # Counts, as JSON text or empty. A page reads thousands of rows, and decodes only those that it shows.
     reasons = models.TextField(blank=True)
     parameters = models.TextField(blank=True)
+    longest_ms = models.BigIntegerField()  # From being made to ending, with all its waiting.
 
     class Meta:
         indexes = [

@@ -35,7 +35,7 @@ def filter_options(context: template.Context, name: str, choices: dict[str, str]
 def days_logged(window: Window) -> int | None:
     """Only if the log holds less than the window."""
     days: int = settings.HIVE_RETENTION_DAYS
-    return days if days * DAY < window.now - window.since else None
+    return days if days * DAY < window.length else None
 
 
 @register.filter

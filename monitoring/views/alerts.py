@@ -12,26 +12,26 @@ from hive.workspaces.models import Role
 from hive.workspaces.pages import MemberRequest, go_to, member_view, posted, problems_on
 from monitoring.alerts import rules
 from monitoring.alerts.backtest import Backtest, backtest
+from monitoring.alerts.listing import firing_alerts, newest_first
 from monitoring.alerts.permissions import require_change
-from monitoring.figures.tiers import DAY
+from monitoring.alerts.sifting import merged
+from monitoring.figures.tiers import DAY, MINUTE
 from monitoring.models import Alert, AlertRule
 from monitoring.views.alert_forms import RuleForm
 from tools.models import Tool
 from tools.views.lookups import as_number
 
-ROWS = 25
+ROWS, HISTORY_ROWS = 25, 50
+PREVIEW_SECONDS, THOROUGH_SECONDS = 0.05, 10
+MIN_SPAN = 12 * MINUTE  # Anything shorter would not show on a day's timeline.
 MUTES = {"60": "For an hour", "480": "For 8 hours", "1440": "For a day", "": "Until unmuted"}
 
 
 @member_view
 def alert_list(request: MemberRequest) -> HttpResponse:
-    alerts = Alert.objects.visible_to(request.member).select_related("tool").defer("facts")
-    firing = sorted(alerts.filter(resolved_at=None), key=lambda alert: alert.pk, reverse=True)
     seen = rules.rules_seen_by(request.member).order_by("tool__name", "pk")
     context = {
-        "firing": firing[:ROWS],
-        "more_firing": len(firing[ROWS:]),
-        "firing_rules": {alert.rule_id for alert in firing},
+        "firing": firing_alerts(request.member, ROWS),
         "rules": Paginator(seen, ROWS).get_page(request.GET.get("page")),
         "mutes": MUTES,
         "until_unmuted": rules.UNTIL_UNMUTED,
@@ -41,12 +41,12 @@ def alert_list(request: MemberRequest) -> HttpResponse:
 
 @member_view
 def alert_history(request: MemberRequest) -> HttpResponse:
-    alerts = Alert.objects.visible_to(request.member).select_related("tool").defer("facts").order_by("-pk")
+    alerts = newest_first(Alert.objects.visible_to(request.member))
     if before := request.GET.get("before"):
         alerts = alerts.filter(pk__lt=before)
-    page = list(alerts[: 2 * ROWS + 1])
-    older = page[-2].pk if len(page) > 2 * ROWS else None
-    return render(request, "monitoring/alert_history.html", {"alerts": page[: 2 * ROWS], "older": older})
+    page = list(alerts[: HISTORY_ROWS + 1])
+    older = page[-2].pk if len(page) > HISTORY_ROWS else None
+    return render(request, "monitoring/alert_history.html", {"alerts": page[:HISTORY_ROWS], "older": older})
 
 
 @member_view(role=Role.MEMBER)
@@ -69,16 +69,19 @@ def rule_edit(request: MemberRequest, rule_id: str = "") -> HttpResponse:
 
 @member_view(role=Role.MEMBER)
 def rule_preview(request: MemberRequest) -> HttpResponse:
+    """It answers at once with the tools that it got through, and then asks for a longer look at them all."""
+    seconds = THOROUGH_SECONDS if "thorough" in request.GET else PREVIEW_SECONDS
     form, context = RuleForm(request.GET, AlertRule(), request.member), {}
     if form.is_valid():
         with problems_on(form):
             rule = rules.draft_rule(form.cleaned_data | {"channel": None}, by=request.member)
-            context = {"rule": rule} | _timeline(backtest(rule, request.member))
+            context = {"rule": rule} | _timeline(backtest(rule, request.member, seconds=seconds))
     return render(request, "monitoring/rule_form.html#preview", context | {"form": form})
 
 
 def _timeline(result: Backtest) -> dict[str, Any]:
-    spans = {((start - result.since) / DAY, max((end - start) / DAY, 0.008)) for start, end in result.firings}
+    widened = [(start, max(end, start + MIN_SPAN)) for start, end in result.firings]
+    spans = [((start - result.since) / DAY, min((end - start) / DAY, 1)) for start, end in merged(widened)]
     return {"backtest": result, "spans": [(f"{min(x, 1 - width):.2%}", f"{width:.2%}") for x, width in spans]}
 
 

@@ -1,7 +1,7 @@
 """The Overview, and the Usage tabs of a tool and an agent."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from datetime import datetime
 from typing import Any
 
@@ -11,22 +11,21 @@ from django.shortcuts import render
 
 from agents.models import Assignment
 from agents.permissions import find_agent
-from hive.workspaces.models import Membership
 from hive.workspaces.pages import MemberRequest, member_view
+from monitoring.alerts.listing import firing_alerts
 from monitoring.dashboards import splits
 from monitoring.dashboards.charts import charts
+from monitoring.dashboards.first_steps import first_steps, was_ever_called
 from monitoring.dashboards.lens import Lens
 from monitoring.dashboards.series import bars
-from monitoring.figures import tiers
 from monitoring.figures.sums import total
 from monitoring.figures.windows import WINDOWS
 from monitoring.log.filters import Filters
 from monitoring.log.links import log_url
 from monitoring.log.listing import log_rows
 from monitoring.log.scanning import Selection
-from monitoring.models import Alert, AlertRule
-from tools.models import Execution, Source, Tool
-from tools.permissions import find_tool, may_use
+from monitoring.models import AlertRule
+from tools.permissions import find_tool
 
 LISTED = 10
 SHOWN_ALERTS = 4
@@ -49,21 +48,15 @@ def _common(
     }
 
 
-def _firing(member: Membership, **only: Tool) -> dict[str, Any]:
-    alerts = Alert.objects.visible_to(member).filter(resolved_at=None, **only).select_related("tool")
-    newest = sorted(alerts.defer("facts"), key=lambda alert: alert.pk, reverse=True)
-    return {"firing": newest[:SHOWN_ALERTS], "more_firing": len(newest[SHOWN_ALERTS:])}
-
-
 def _latest_calls(lens: Lens) -> dict[str, Any]:
     filters = lens.filters | {"status": "", "since": ""}
     found = Selection(Filters.read(filters), lens.request.member, lens.directory).scan(LISTED, seconds=0.02)
     return {"calls": log_rows(found.ids), "all_calls": log_url(**filters)}
 
 
-def _unused_tools(lens: Lens, called: Any, **only: str) -> list[str]:
+def _unused_tools(lens: Lens, called: Set[int], **only: str) -> list[str]:
     assigned = Assignment.objects.filter(agent__workspace_id=lens.request.member.workspace_id, **only)
-    idle = set(assigned.values_list("tool_id", flat=True).distinct()) - called
+    idle = set(assigned.values_list("tool_id", flat=True).distinct()).difference(called)
     return sorted(name for name, tool_id in lens.directory.live.items() if tool_id in idle)
 
 
@@ -74,29 +67,14 @@ def _show(request: MemberRequest, name: str, context: dict[str, Any]) -> HttpRes
 @member_view
 def overview(request: MemberRequest) -> HttpResponse:
     lens = Lens(request)
-    context = _common(lens) | _firing(request.member)
-    if not context["totals"].calls and not _was_ever_called(lens):
-        return _show(request, "overview", context | {"steps": _first_steps(request.member)})
+    context = _common(lens)
+    context["firing"] = firing_alerts(request.member, SHOWN_ALERTS)
+    if not context["totals"].calls and not was_ever_called(request.member, lens.directory):
+        return _show(request, "overview", context | {"steps": first_steps(request.member)})
     tools = splits.table(lens, splits.by_tool(lens))
     return _show(
         request, "overview", context | {"split": tools, "unused": _unused_tools(lens, tools["called"])}
     )
-
-
-def _was_ever_called(lens: Lens) -> bool:
-    (rows,) = lens.rollups([(tiers.LIFETIME, 0, tiers.FOREVER)], agent_id="")
-    return rows.filter(test=False).exclude(tool_id__in=lens.directory.hidden).exists()
-
-
-def _first_steps(member: Membership) -> dict[str, Any]:
-    tool = Tool.objects.visible_to(member).exclude(source="builtin").order_by("-pk").first()
-    given = Assignment.objects.live().filter(tool__in=Tool.objects.visible_to(member)).order_by("-pk")
-    return {
-        "tool": tool,
-        "may_test": tool and may_use(member, tool),
-        "tested": Execution.objects.visible_to(member).filter(source=Source.TEST).exists(),
-        "agent_id": given.values_list("agent_id", flat=True).first(),
-    }
 
 
 @member_view
@@ -115,6 +93,7 @@ def tool_stats(request: MemberRequest, name: str) -> HttpResponse:
     holders = tool.assignments.order_by("agent__name").values_list("agent_id", "agent__name")
     context |= {
         "tool": tool,
+        "firing": firing_alerts(request.member, SHOWN_ALERTS, tool=tool),
         "split": agents,
         "versions": splits.table(lens, splits.by_version(tool.pk, tool.latest.number)),
         "reasons": [
@@ -127,7 +106,7 @@ def tool_stats(request: MemberRequest, name: str) -> HttpResponse:
         ],
         "idle_agents": [holder for holder in holders if holder[0] not in agents["called"]],
     }
-    return _show(request, "tool_stats", context | _firing(request.member, tool=tool) | _latest_calls(lens))
+    return _show(request, "tool_stats", context | _latest_calls(lens))
 
 
 @member_view

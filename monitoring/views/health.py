@@ -1,12 +1,9 @@
 """Settings → Health, the banner that every page has, and /metrics."""
 
-from datetime import timedelta
-
 from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from hive import __version__
@@ -14,9 +11,8 @@ from hive.common.api import bearer_token, problem_response
 from hive.common.errors import Unauthorized
 from hive.workspaces.accounts import membership_of_token
 from hive.workspaces.pages import MemberRequest, member_view
+from monitoring.figures.fold import is_behind
 from monitoring.health import health_seen_by
-
-BEHIND = timedelta(seconds=10)
 
 
 @member_view
@@ -24,7 +20,7 @@ def health(request: MemberRequest) -> HttpResponse:
     state = health_seen_by(request.member)
     context = {
         "health": state,
-        "behind": state.uncounted_since and timezone.now() - state.uncounted_since > BEHIND,
+        "behind": is_behind(state.uncounted_since),
         "database": connection.display_name,
         "version": __version__,
         "retention_days": settings.HIVE_RETENTION_DAYS,

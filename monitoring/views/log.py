@@ -89,7 +89,7 @@ def _form(request: MemberRequest, given: dict[str, str], directory: Directory) -
                 "window",
                 "Time",
                 "Exact times" if given.keys() & {"since", "until"} else "Any time",
-                {name: f"Last {words}" for name, (words, *_) in WINDOWS.items()},
+                {name: f"Last {shape.words}" for name, shape in WINDOWS.items()},
             ),
         ],
         "times": {name: _for_input(given.get(name, "")) for name in ("since", "until")},

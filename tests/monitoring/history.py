@@ -2,6 +2,7 @@
 
 import secrets
 from datetime import timedelta
+from urllib.parse import parse_qsl, urlsplit
 
 from django.utils import timezone
 
@@ -58,3 +59,8 @@ def logged(person, **query):
     return [
         item["id"] for item in person.api.ok("GET", "/executions", params={"limit": 1000} | query)["items"]
     ]
+
+
+def behind(person, link):
+    """The calls that a link to the log finds."""
+    return logged(person, **dict(parse_qsl(urlsplit(link).query)))

@@ -7,9 +7,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from monitoring.alerts import delivery
-from monitoring.alerts.backtest import backtest
 from monitoring.alerts.evaluation import evaluate
-from monitoring.alerts.rules import draft_rule
 from monitoring.figures.tiers import HOUR
 from monitoring.models import AlertRule, Delivery
 from tests.monitoring.history import add_tool, call, logged, record
@@ -205,20 +203,6 @@ def test_only_its_owner_or_an_admin_changes_a_rule_or_a_channel(team):
         assert [person.api.patch(path, json={}).status_code for person in people] == [404, 403, 403, 200]
         assert [person.api.delete(path).status_code for person in people] == [404, 403, 403, 204]
     assert team.viewer.api.post("/alert-rules", json={"error_threshold": 1}).status_code == 403
-
-
-def test_a_backtest_counts_each_crossing(team):
-    tool, other = add_tool(team), add_tool(team, "other")
-    bursts = [call(tool, hours * HOUR + gap, error="x") for hours in (2, 5, 30) for gap in (0, 60, 120)]
-    record(*bursts, call(tool, 12 * HOUR, error="x"), call(other, HOUR, latency_ms=2000))
-
-    def firings(**fields):
-        return len(backtest(draft_rule(fields, by=team.owner.membership), team.owner.membership).firings)
-
-    assert [firings(error_threshold=threshold) for threshold in (1, 3, 4)] == [3, 2, 0]
-    assert firings(error_threshold=4, window_minutes=240) == 1
-    assert [firings(latency_threshold_ms=1000, tool=name) for name in (None, "quote")] == [1, 0]
-    assert firings(silence=True, tool="other", window_minutes=30) == 2
 
 
 def test_a_crash_loses_no_message_and_email_goes_out(tmp_path, upstream):

@@ -10,8 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from prometheus_client.parser import text_string_to_metric_families
 
 from hive.templatetags.ui import ms
+from monitoring.alerts.evaluation import evaluate
+from monitoring.figures.sums import MAX_LABELS
 from monitoring.figures.tiers import DAY, HOUR
-from tests.monitoring.history import add_tool, call, logged, record, stats
+from tests.monitoring.history import add_tool, behind, call, logged, record, stats
 from tests.monitoring.pages import listed, read, rows, totals
 from tests.support import eventually
 from tests.support.upstream import Reply
@@ -22,10 +24,6 @@ def metrics(person):
     text = person.api.get(f"{person.api.url}/metrics").text
     families = text_string_to_metric_families(text)
     return {(one.name, *one.labels.values()): one.value for family in families for one in family.samples}
-
-
-def behind(person, link):
-    return logged(person, **dict(parse_qsl(urlsplit(link["href"]).query)))
 
 
 def test_known_traffic_gives_the_same_figures_everywhere(team, upstream):
@@ -57,7 +55,7 @@ def test_known_traffic_gives_the_same_figures_everywhere(team, upstream):
         ]
     assert [[name.text for name in page.select(".badge.name")] for page in pages[::2]] == [["calculator"]] * 2
     wrong = pages[1].select_one('.ranking a[title="n"]')
-    assert (wrong.get_text(" "), len(behind(team.viewer, wrong))) == ("n 5", 5)
+    assert (wrong.get_text(" "), len(behind(team.viewer, wrong["href"]))) == ("n 5", 5)
 
     scraped = metrics(team.viewer)
     assert [
@@ -97,8 +95,10 @@ def test_every_bar_and_count_links_to_its_calls(team, window):
         ]
         assert len(counts) > 2
         for count in counts:
-            assert len(behind(team.owner, count.a)) == int((count.select_one("td.num, b") or count.a).text)
-        assert len(behind(team.owner, page.select_one(".stat"))) == int(totals(page)["Executions"])
+            assert len(behind(team.owner, count.a["href"])) == int(
+                (count.select_one("td.num, b") or count.a).text
+            )
+        assert len(behind(team.owner, page.select_one(".stat")["href"])) == int(totals(page)["Executions"])
 
 
 def test_a_tools_page_lists_who_called_it_and_with_what(team):
@@ -140,6 +140,23 @@ def test_a_private_tool_is_in_nobody_elses_figures(team):
         assert private.id not in logged(person) + logged(person, agent=agent.id)
         assert person.api.get(f"/executions/{private.id}").status_code == 404
         assert person.pages.get("/tools/t/diary/stats").status_code == 404
+
+
+@pytest.mark.parametrize("window", ["24h", "30d"])
+def test_a_private_tools_slow_call_is_in_no_other_percentile(team, window):
+    shared, diary = add_tool(team), add_tool(team, "diary", team.member, visibility="private")
+    record(
+        *(call(shared, 23.9 * HOUR, latency_ms=latency) for latency in (20, 40)),
+        *(call(diary, age, latency_ms=9000) for age in (23.9 * HOUR, 5 * DAY)),
+    )
+    shown = totals(read(team.owner, f"/?window={window}"))
+    assert list(shown.values()) == ["2", "100%", "0", "30 ms", "20 ms", "40 ms"]
+
+
+def test_prometheus_counts_every_error_however_many_reasons_there_are(team):
+    tool = add_tool(team)
+    record(*(call(tool, error=f"reason {number}") for number in range(MAX_LABELS + 20)))
+    assert metrics(team.owner)["hive_errors_total", "upstream_error", "quote"] == MAX_LABELS + 20
 
 
 def test_tools_sort_by_each_column(team):
@@ -211,8 +228,9 @@ def test_query_counts_do_not_grow(team):
         tool = add_tool(team, f"tool_{number}")
         team.owner.api.ok("POST", "/alert-rules", {"tool": tool.name, "error_threshold": 1})
         record(*(call(tool, age, "x", agent_id=agent.id) for age in (0, HOUR, 2 * DAY)))
+        evaluate(workspace_id=team.workspace.pk)  # Else the count would depend on whether the worker has.
         if number in (0, 5):
-            assert [queries(path) for path in paths] == [14, 25, 18, 13, 9, 7]
+            assert [queries(path) for path in paths] == [15, 26, 18, 13, 10, 7]
 
 
 def test_the_health_page_shows_the_oldest_waiting_call_and_a_missing_worker(team):

@@ -5,13 +5,14 @@ from unittest import mock
 
 import pytest
 from django.db import DatabaseError
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
 from monitoring.figures import fold, histogram, tiers
 from monitoring.figures.sums import MAX_LABELS, Figures
 from monitoring.figures.tiers import DAY, HOUR
-from monitoring.figures.windows import in_url
+from monitoring.figures.windows import WINDOWS, Window, in_url
 from monitoring.models import Rollup
 from tests.monitoring.history import add_tool, call, logged, record, settle, stats
 from tests.support import at_once
@@ -39,6 +40,34 @@ def test_a_cover_has_no_gap_or_overlap(first, length):
         assert (start, start % tier.span, stop % tier.span) == (reached, 0, 0)
         reached = stop
     assert reached == until
+
+
+@given(
+    st.sampled_from(list(WINDOWS)),
+    st.builds(lambda hour, off: hour * HOUR + off, st.integers(500_000, 509_000), st.floats(-HOUR, HOUR)),
+    st.sampled_from(["UTC", "Europe/Oslo", "Asia/Kolkata", "America/Santiago"]),
+    st.sampled_from([tiers.WORKSPACE, tiers.TOOL]),
+)
+def test_a_windows_bars_cover_all_the_time_that_it_names(name, now, zone, family):
+    length, precision = WINDOWS[name].length, WINDOWS[name].precision
+    window = Window(name, now)
+    with timezone.override(zone):
+        rows = sorted(
+            (start, tier) for tier, starts in window.rows_of_bars(family).items() for start in starts
+        )
+    assert now - length - precision < window.since <= now - length
+    edges = [window.since, *(start + tier.span for start, tier in rows)]
+    assert edges[:-1] == [start for start, _ in rows]
+    assert edges[-1] > now and set(window.bar_starts) <= set(edges)
+    assert all(start > now - tier.kept for start, tier in rows)
+
+
+def test_a_call_from_just_under_a_window_ago_is_in_it(team):
+    tool = add_tool(team)
+    record(*(call(tool, shape.length - 300) for shape in WINDOWS.values()))
+    for count, window in enumerate(WINDOWS, 1):
+        assert stats(team.owner, window=window)["quote"]["executions"] == count
+        assert len(logged(team.owner, window=window)) == count
 
 
 def test_each_window_equals_the_log(team):
@@ -117,9 +146,10 @@ def test_a_new_tool_with_an_old_name_inherits_nothing(team):
 
 def test_reasons_are_bounded_and_the_commonest_are_kept(team):
     tool = add_tool(team)
+    age = time.time() % 60 + 55  # Early in the last minute, so that the calls share their rollups.
     record(
-        *(call(tool, error=f"rare {number}") for number in range(150)),
-        *(call(tool, error="usual") for _ in "123"),
+        *(call(tool, age, f"rare {number}") for number in range(150)),
+        *(call(tool, age, "usual") for _ in "123"),
     )
     row = stats(team.owner)["quote"]
     assert (row["error_count"], len(row["errors"]), row["errors"][0]["reason"]) == (153, 20, "usual")

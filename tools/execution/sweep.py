@@ -18,6 +18,7 @@ LOST_AFTER = timedelta(seconds=2)
 SHORT_QUEUE = 100  # In a longer one a call is more likely waiting than lost.
 PRUNE_BATCH = 500  # Small enough that calls never wait long for the write lock.
 PRUNE_SECONDS = 3
+GRACE = timedelta(hours=1)  # A dashboard's last 30 days start on the hour, and link to every call in them.
 
 
 def sweep() -> None:
@@ -48,7 +49,7 @@ def prune() -> None:
     )
     for execution in never_fetched.without_payloads()[:PRUNE_BATCH]:
         ending.mark_delivered(execution)
-    delete_in_batches(Execution.objects.filter(id__lt=first_id_at("exec", cutoff), counted=True))
+    delete_in_batches(Execution.objects.filter(id__lt=first_id_at("exec", cutoff - GRACE), counted=True))
     delete_in_batches(CallCount.objects.filter(expires_at__lt=now))
     delete_in_batches(RuntimeParams.objects.filter(updated_at__lt=cutoff))
     delete_in_batches(

@@ -64,7 +64,7 @@ def test_message_that_is_delivered_again_runs_nothing(left_behind, upstream, tea
 def test_prune_removes_old_history_and_erases_what_was_never_fetched(left_behind):
     done = {"status": Status.SUCCESS, "counted": True, "result": "private"}
     old = left_behind(id=first_id_at("exec", ago(days=31)), finished_at=ago(days=31), **done)
-    recent = left_behind(id=first_id_at("exec", ago(days=29)), finished_at=ago(days=29), **done)
+    recent = left_behind(id=first_id_at("exec", ago(days=30)), finished_at=ago(days=30), **done)
     unlogged = left_behind(logged=False, finished_at=ago(hours=25), **done)
     sweep.prune()
     kept = dict(Execution.objects.filter(pk__in=[old, recent, unlogged]).values_list("pk", "result"))
