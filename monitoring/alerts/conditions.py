@@ -11,31 +11,24 @@ class Breach(NamedTuple):
     metric: str
     value: float
     threshold: float
-    text: str
+
+
+SILENCE = Breach("calls", 0, 0)
 
 
 def breaches(rule: AlertRule, figures: Figures) -> list[Breach]:
     """A count or a rate fires on reaching its threshold, and a latency on passing it."""
     found = []
     if rule.error_threshold and figures.errors >= rule.error_threshold:
-        text = f"{_count(figures.errors, 'error')} (threshold {number(rule.error_threshold)})"
-        found.append(Breach("errors", figures.errors, rule.error_threshold, text))
-    rate, limit = figures.error_rate or 0, rule.error_rate_threshold
-    if limit and figures.calls >= rule.min_calls and rate >= limit:
-        text = f"{percent(rate)} of {_count(figures.calls, 'call')} failed (threshold {percent(limit)})"
-        found.append(Breach("error_rate", rate, limit, text))
+        found.append(Breach("errors", figures.errors, rule.error_threshold))
+    limit = rule.error_rate_threshold
+    if limit and figures.calls >= rule.min_calls and (rate := figures.error_rate or 0) >= limit:
+        found.append(Breach("error_rate", rate, limit))
     # No statistic is above the slowest call, so most figures need no percentile worked out.
-    if (
-        (limit := rule.latency_threshold_ms)
-        and figures.slowest_ms > limit
-        and (value := _latency(rule, figures)) > limit
-    ):
-        text = f"{rule.latency_statistic} latency {ms(value)} (threshold {ms(limit)})"
-        found.append(Breach(f"{rule.latency_statistic}_latency_ms", value, limit, text))
+    limit = rule.latency_threshold_ms
+    if limit and figures.slowest_ms > limit and (value := _latency(rule, figures)) > limit:
+        found.append(Breach(f"{rule.latency_statistic}_latency_ms", value, limit))
     return found
-
-
-SILENCE = Breach("calls", 0, 0, "no calls")
 
 
 def fewest_errors(rule: AlertRule) -> int | None:
@@ -49,6 +42,17 @@ def _latency(rule: AlertRule, figures: Figures) -> float:
     if rule.latency_statistic == Statistic.MAXIMUM:
         return figures.slowest_ms
     return (figures.p95 if rule.latency_statistic == Statistic.P95 else figures.average_ms) or 0
+
+
+def breach_in_words(breach: Breach, figures: Figures) -> str:
+    metric, value, threshold = breach
+    if breach == SILENCE:
+        return "no calls"
+    if metric == "errors":
+        return f"{_count(figures.errors, 'error')} (threshold {number(threshold)})"
+    if metric == "error_rate":
+        return f"{percent(value)} of {_count(figures.calls, 'call')} failed (threshold {percent(threshold)})"
+    return f"{metric.removesuffix('_latency_ms')} latency {ms(value)} (threshold {ms(threshold)})"
 
 
 def describe(rule: AlertRule) -> str:

@@ -3,129 +3,99 @@
 import time
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
+from django.db.models import Min
 from django.utils import timezone
 
-from hive.common.ids import first_id_at, new_id
+from hive.common.ids import first_id_at
 from monitoring.alerts import messages
-from monitoring.alerts.conditions import SILENCE, Breach, breaches, window_in_words
+from monitoring.alerts.conditions import SILENCE, Breach, breaches
 from monitoring.alerts.delivery import new_delivery
 from monitoring.alerts.permissions import is_private, may_hear
+from monitoring.alerts.reports import closed_link, new_alert
 from monitoring.figures import tiers
-from monitoring.figures.fold import uncounted
+from monitoring.figures.fold import is_behind, uncounted
 from monitoring.figures.reading import figures_by, rollups
 from monitoring.figures.sums import Figures
-from monitoring.figures.windows import as_datetime, in_url
-from monitoring.log.links import log_url
+from monitoring.figures.windows import as_datetime
 from monitoring.models import Alert, AlertRule
 from tools.execution.sweep import delete_in_batches
 from tools.models import Source, Tool
 
-ToolId = int | None
+
+@dataclass(frozen=True)
+class Recent:
+    """What the rules of one workspace that share a window are checked against."""
+
+    since: int
+    tools: dict[int, Tool]  # Those that were called.
+    figures: dict[int, Figures]
+    uncounted: set[int]  # The tools with calls that the figures may lack.
+    behind: bool  # By more than usual, as after a restart.
 
 
-def evaluate(now: float | None = None, **only: object) -> None:
+def evaluate(**only: object) -> None:
     # Read before the figures, so that an alert is never resolved on figures that are older than it.
-    alerts = Alert.objects.filter(resolved_at=None, **only).select_related("tool")
     firing: dict[str | None, list[Alert]] = defaultdict(list)
-    for alert in alerts:
+    for alert in Alert.objects.filter(resolved_at=None, **only).select_related("tool"):
         firing[alert.rule_id].append(alert)
     alike = defaultdict(list)
     rules = AlertRule.objects.filter(tool__deleted_at=None, **only).select_related("tool", "channel")
     for rule in rules.defer("channel__target", "channel__signing_secret"):
         alike[rule.workspace_id, rule.window_minutes].append(rule)
     for (workspace_id, minutes), group in alike.items():
-        since = _start_of_window(minutes, now or time.time())
-        tool_ids = {rule.tool_id for rule in group}
-        where = {"agent_id": ""} if None in tool_ids else {"tool_id": list(tool_ids)}
-        figures = figures_by(
-            rollups(workspace_id, tiers.cover(_tiers_for(minutes), since), **where), "tool_id"
-        )
-        tools = Tool.objects.live(workspace_id).in_bulk(figures)
+        recent = _recent(workspace_id, minutes, {rule.tool_id for rule in group})
         for rule in group:
-            _check(rule, {pk: figures[pk] for pk in tools}, tools, since, firing.pop(rule.pk, []))
+            _check(rule, recent, firing.pop(rule.pk, []))
     for orphans in firing.values():  # Their rule or its tool has been deleted.
         for alert in orphans:
             _resolve(alert)
 
 
-def _tiers_for(minutes: int) -> list[tiers.Tier]:
-    return tiers.ENDED if minutes <= 60 else tiers.ENDED[1:]
+def _recent(workspace_id: int, minutes: int, tool_ids: set[int | None]) -> Recent:
+    since = tiers.round_down(time.time() - minutes * tiers.MINUTE, tiers.ENDED[0].span)
+    # Read first: a call that is folded between the two queries is then in both, and not in neither.
+    waiting = uncounted(workspace_id).exclude(source=Source.TEST)
+    oldest = dict(waiting.values_list("tool_id").annotate(Min("finished_at")))
+    whose = {"agent_id": ""} if None in tool_ids else {"tool_id": list(tool_ids)}
+    figures = figures_by(rollups(workspace_id, tiers.cover(tiers.ENDED, since), **whose), "tool_id")
+    tools = Tool.objects.live(workspace_id).in_bulk(figures)
+    return Recent(since, tools, figures, set(oldest), any(map(is_behind, oldest.values())))
 
 
-def _start_of_window(minutes: int, now: float) -> int:
-    return tiers.round_down(now - minutes * 60, _tiers_for(minutes)[0].span)
-
-
-def _check(
-    rule: AlertRule, figures: dict[int, Figures], tools: dict[int, Tool], since: int, firing: list[Alert]
-) -> None:
-    watched = [pk for pk in figures if rule.tool_id in (None, pk)]
-    crossed: dict[ToolId, list[Breach]] = {
-        pk: found for pk in watched if (found := breaches(rule, figures[pk]))
+def _check(rule: AlertRule, recent: Recent, firing: list[Alert]) -> None:
+    called = recent.tools.keys() & {rule.tool_id} if rule.tool_id else recent.tools.keys()
+    crossed: dict[int | None, list[Breach]] = {
+        pk: found for pk in called if (found := breaches(rule, recent.figures[pk]))
     }
     open_alerts = {alert.tool_id: alert for alert in firing}
-    heard = any(rule.tool_id or not is_private(tools[pk]) for pk in watched)
-    if rule.silence and not heard and (rule.tool_id in open_alerts or _is_surely_silent(rule, since)):
+    heard = any(rule.tool_id or not is_private(recent.tools[pk]) for pk in called)
+    if rule.silence and not heard and (rule.tool_id in open_alerts or _is_surely_silent(rule, recent)):
         crossed[rule.tool_id] = [SILENCE]
     for tool_id, found in crossed.items():
         if alert := open_alerts.pop(tool_id, None):
             _announce(alert, rule)
+        elif tool_id is None or found == [SILENCE]:
+            _fire(new_alert(rule, rule.tool, found, Figures(), recent.since), rule)
         else:
-            _fire(
-                rule, tools.get(tool_id or 0, rule.tool), found, figures.get(tool_id or 0, Figures()), since
-            )
-    for alert in open_alerts.values():
-        _resolve(alert)
+            _fire(new_alert(rule, recent.tools[tool_id], found, recent.figures[tool_id], recent.since), rule)
+    if not recent.behind:  # Else an alert would resolve, only to fire again when the figures catch up.
+        for alert in open_alerts.values():
+            _resolve(alert)
 
 
-def _is_surely_silent(rule: AlertRule, since: int) -> bool:
-    """Not if the rule is younger than its window, or if the figures are behind, as they are after a restart."""
-    waiting = uncounted(rule.workspace_id).exclude(source=Source.TEST)
-    waiting = waiting.filter(tool_id=rule.tool_id) if rule.tool_id else waiting
-    return rule.created_at.timestamp() <= since and not waiting.exists()
+def _is_surely_silent(rule: AlertRule, recent: Recent) -> bool:
+    """Not if the rule is younger than its window, or if a call is on its way into the figures."""
+    waiting = rule.tool_id in recent.uncounted if rule.tool_id else recent.uncounted
+    return rule.created_at.timestamp() <= recent.since and not waiting
 
 
-def _fire(rule: AlertRule, tool: Tool | None, found: list[Breach], figures: Figures, since: int) -> None:
-    summary = f"{' and '.join(breach.text for breach in found)} in {window_in_words(rule)}."
-    top_error = None
-    for code, reason, calls in figures.commonest_reasons(1):
-        summary += f" Top error: {reason} ({calls:,})."
-        top_error = {"code": code, "reason": reason, "count": calls}
-    conditions = [
-        {"metric": metric, "value": value, "threshold": threshold} for metric, value, threshold, _ in found
-    ]
-    facts = {
-        "rule_id": rule.pk,
-        **conditions[0],
-        "conditions": conditions,
-        "window_minutes": rule.window_minutes,
-    }
-    alert = Alert(
-        id=new_id("alert"),
-        workspace_id=rule.workspace_id,
-        rule=rule,
-        tool=tool,
-        fired_at=timezone.now(),
-        summary=summary if summary.startswith("p95") else summary[0].upper() + summary[1:],
-        link=_link(rule, tool, found, figures, since),
-        facts=facts | {"executions": figures.calls, "errors": figures.errors, "top_error": top_error},
-    )
+def _fire(alert: Alert, rule: AlertRule) -> None:
     with suppress(IntegrityError), transaction.atomic():
         alert.save(force_insert=True)
         _announce(alert, rule)
-
-
-def _link(rule: AlertRule, tool: Tool | None, found: list[Breach], figures: Figures, since: int) -> str:
-    calls = {"tool": tool and tool.pk, "source": "agents"}
-    if found == [SILENCE]:
-        return log_url(**calls)
-    # The log goes by when calls were made, which for these was up to their latency earlier.
-    calls["since"] = in_url(since - figures.slowest_ms / 1000)
-    if found[0].metric.startswith("error"):
-        return log_url(**calls, status="error")
-    return log_url(**calls, min_latency_ms=rule.latency_threshold_ms)
 
 
 def _announce(alert: Alert, rule: AlertRule) -> None:
@@ -142,8 +112,10 @@ def _announce(alert: Alert, rule: AlertRule) -> None:
 
 def _resolve(alert: Alert) -> None:
     alert.resolved_at = timezone.now()
+    alert.link = closed_link(alert.link, alert.resolved_at.timestamp())
+    still_firing = Alert.objects.filter(pk=alert.pk, resolved_at=None)
     with suppress(IntegrityError), transaction.atomic():
-        if Alert.objects.filter(pk=alert.pk, resolved_at=None).update(resolved_at=alert.resolved_at):
+        if still_firing.update(resolved_at=alert.resolved_at, link=alert.link):
             alert.refresh_from_db(fields=["told"])
             if alert.told_id:
                 new_delivery(alert.told_id, alert.pk, alert.tool_id, messages.for_alert(alert)).save()

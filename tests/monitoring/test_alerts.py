@@ -2,15 +2,15 @@ import threading
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 from standardwebhooks import Webhook
 
 from monitoring.alerts import delivery
 from monitoring.alerts.evaluation import evaluate
 from monitoring.figures.tiers import HOUR
-from monitoring.models import AlertRule, Delivery
-from tests.monitoring.history import add_tool, call, logged, record
+from monitoring.models import Alert, AlertRule, Delivery
+from tests.monitoring.history import add_tool, behind, call, record
 from tests.support import at_once, eventually, free_port
 from tests.support.mail import MailServer
 from tests.support.server import Server
@@ -41,9 +41,12 @@ def test_an_alert_fires_and_resolves_once_though_its_first_delivery_fails(team, 
     tool = add_tool(team)
     upstream.handle(lambda _: Reply(status=500 if len(upstream.requests) == 1 else 200))
     secret = add_channel(team.owner.api, f"{upstream.url}/hook")["signing_secret"]
-    add_rule(team.owner, tool="quote", error_threshold=3, window_minutes=1, channel="ops")
-    calls = record(*(call(tool, 53, error=reason) for reason in ("rate limit", "rate limit", "bad gateway")))
+    rule = add_rule(team.owner, tool="quote", error_threshold=3, channel="ops")
+    calls = record(*(call(tool, 90, error=reason) for reason in ("rate limit", "rate limit", "bad gateway")))
     assert len(alerts(team, firing=True)) == 1
+    team.owner.api.ok(
+        "PATCH", f"/alert-rules/{rule['id']}", {"window_minutes": 1}
+    )  # Which the errors have left.
     eventually(lambda: len(upstream.requests) >= 3, 45)
     failed, fired, resolved = (
         Webhook(secret).verify(one.body, dict(one.headers)) for one in upstream.requests
@@ -52,10 +55,10 @@ def test_an_alert_fires_and_resolves_once_though_its_first_delivery_fails(team, 
     assert len({one.headers["webhook-id"] for one in upstream.requests}) == 2
     assert [(one["event"], one["tool"]) for one in (fired, resolved)] == messages(team)
     assert messages(team) == [("alert.firing", "quote"), ("alert.resolved", "quote")]
-    assert fired["text"] == "3 errors (threshold 3) in 1 minute. Top error: rate limit (2)."
-    assert set(
-        logged(team.owner, **dict(pair.split("=") for pair in fired["url"].split("?")[1].split("&")))
-    ) == {one.id for one in calls}
+    assert fired["text"] == "3 errors (threshold 3) in 5 minutes. Top error: rate limit (2)."
+    assert set(behind(team.owner, fired["url"])) == {one.id for one in calls}
+    record(call(tool, -60, error="a later one"))
+    assert set(behind(team.owner, resolved["url"])) == {one.id for one in calls}
     eventually(lambda: team.owner.api.ok("GET", "/alert-channels/ops")["last_error"] is None)
 
 
@@ -83,9 +86,26 @@ def test_a_rule_fires_at_its_threshold(team, fields, metric):
 
 
 def test_a_call_that_outlasts_the_window_still_counts(team):
-    record(call(add_tool(team), HOUR, error="timeout", finished_at=timezone.now()))
+    [late] = record(call(add_tool(team), HOUR, error="denied", latency_ms=None, finished_at=timezone.now()))
     add_rule(team.owner, error_threshold=1)
+    assert [behind(team.owner, alert["url"]) for alert in alerts(team)] == [[late.id]]
+
+
+def test_no_alert_resolves_while_the_figures_are_behind(team):
+    tool = add_tool(team)
+    record(call(tool, 90, error="x"))
+    rule = add_rule(team.owner, error_threshold=1)
     assert len(alerts(team)) == 1
+    firing = Alert.objects.filter(rule=rule["id"], resolved_at=None)
+    with transaction.atomic():  # So that the real worker never sees this.
+        AlertRule.objects.filter(pk=rule["id"]).update(window_minutes=1)
+        (uncounted := call(tool, 30, error="x")).save()
+        evaluate(workspace_id=team.workspace.pk)
+        assert firing.exists()
+        uncounted.delete()
+        evaluate(workspace_id=team.workspace.pk)
+        assert not firing.exists()
+        transaction.set_rollback(True)
 
 
 @pytest.mark.parametrize("name", ["quote", None])
