@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from agents.chat import loop
+from agents.chat import loop, upkeep
 
 
 @shared_task
@@ -10,9 +10,9 @@ def advance_turn(turn_id: str) -> None:
 
 @shared_task
 def sweep_turns() -> None:
-    loop.sweep()
+    upkeep.sweep()
 
 
 @shared_task
 def prune_conversations() -> None:
-    loop.prune()
+    upkeep.prune()

@@ -2,12 +2,9 @@
 
 import logging
 from contextlib import suppress
-from datetime import timedelta
 
-from django.conf import settings
 from django.db import DatabaseError, InterfaceError
-from django.db.models import Exists, F, OuterRef
-from django.utils import timezone
+from django.db.models import F
 
 from agents.access import Access, access_of_key_id, access_of_member
 from agents.calls import caller_of, start_call
@@ -17,7 +14,7 @@ from agents.chat.dialects.base import Reply, RequestedCall
 from agents.chat.holding import Hold, HoldLost
 from agents.chat.providers import choose_model
 from agents.chat.uses import close_turn, collect_outcomes, open_uses, record
-from agents.models import Conversation, Step, ToolUse, Turn
+from agents.models import Step, ToolUse, Turn
 from agents.models.chat import ENDED
 from hive.common import jsontext
 from hive.common.capacity import Capacity
@@ -28,7 +25,6 @@ from hive.workspaces.models import Role
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.execution.redaction import Redactor
-from tools.execution.sweep import delete_in_batches
 from tools.execution.vault import vault_of
 from tools.limits import MAX_CALLS_PER_TURN, MAX_NESTING
 from tools.models import Execution, Source, Status
@@ -37,7 +33,6 @@ logger = logging.getLogger("hive.chat")
 
 MAX_STEPS = 25
 REPLY_SECONDS = 600
-SWEEP_BATCH = 100
 _places = Capacity(24)  # Of the background worker's threads. The rest stay free for sweeps and alerts.
 
 
@@ -181,23 +176,3 @@ def _read_arguments(text: str) -> JSON:
     except ValueError:
         return text
     return text if jsontext.deeper_than(arguments, MAX_NESTING) else arguments
-
-
-def sweep() -> None:
-    """Queues the turns that nobody holds and that wait for nothing."""
-    pending = Execution.objects.pending().filter(pk=OuterRef("execution_id"))
-    waits = ToolUse.objects.filter(
-        Exists(pending), step__turn=OuterRef("pk"), step__turn__status=Status.RUNNING
-    )
-    unstarted = ToolUse.objects.filter(step__turn=OuterRef("pk"), execution_id="", status=Status.QUEUED)
-    idle = Turn.objects.filter(
-        ~Exists(waits) | Exists(unstarted), ended_at=None, held_until__lt=timezone.now()
-    )
-    for turn_id in idle.order_by("held_until").values_list("pk", flat=True)[:SWEEP_BATCH]:
-        live.enqueue(turn_id)
-
-
-def prune() -> None:
-    """A conversation holds arguments and results, so it lasts as long after its last message as the log does."""
-    cutoff = timezone.now() - timedelta(days=settings.HIVE_RETENTION_DAYS)
-    delete_in_batches(Conversation.objects.filter(updated_at__lt=cutoff))

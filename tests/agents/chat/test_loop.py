@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.chat import loop
+from agents.chat import loop, upkeep
 from agents.models import Conversation, ToolUse, Turn
 from tests.support import at_once, eventually
 from tests.support.models import Say
@@ -281,7 +281,7 @@ def test_conversations_last_as_long_as_the_log(team, model):
         send(agent, conversation_id=handle)
     kept = Conversation.objects.filter(agent=agent.id)
     kept.filter(handle="old").update(updated_at=timezone.now() - timedelta(days=31))
-    loop.prune()
+    upkeep.prune()
     assert [each.handle for each in kept] == ["new"]
 
 
