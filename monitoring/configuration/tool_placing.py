@@ -53,6 +53,7 @@ class ToolPlacer:
         self.notes: list[str] = []
 
     def place_all(self) -> None:
+        self._keep_switched_off()
         # Older versions first, so that a new tool's history is in order.
         for name, item in self._items.items():
             for older in item.get("older_versions", []):
@@ -63,6 +64,15 @@ class ToolPlacer:
             if not same(item.get("cases", []), self._present.get(name, {}).get("cases", [])):
                 with about(f"Tool {name}, cases"):
                     stage_cases(self.stage.batch, self.tools[name], item.get("cases", []))
+
+    def _keep_switched_off(self) -> None:
+        """Someone stopped the tool in a hurry, and a pipeline that applies the file again must not undo that."""
+        for name, item in self._items.items():
+            if "enabled" not in item and name in self.tools and not self.tools[name].enabled:
+                self._items[name] = item | {"enabled": False}
+                self.notes.append(
+                    f"The tool {name} stays switched off. To switch it on, write enabled: true."
+                )
 
     def pinned(self, name: str, fingerprint: str, held: ToolVersion | None, holder: str) -> ToolVersion:
         """The version that a pin names. `held` is the one that its holder has now."""

@@ -79,6 +79,17 @@ def test_the_example_applies_once(team):
     )
 
 
+def test_applying_again_does_not_switch_a_stopped_tool_on(team):
+    tool = script("refund", "1")
+    apply(team.owner, {"tools": [tool]})
+    edit(team, name="refund", enabled=False)
+    report = apply(team.owner, {"tools": [tool | {"description": "Pays back."}]})
+    assert "refund stays switched off" in report["notes"][0]
+    assert team.run("refund")["error"]["code"] == "not_allowed"
+    apply(team.owner, {"tools": [tool | {"enabled": True}]})
+    assert team.run("refund")["result"] == 1
+
+
 def test_a_workspace_moves_whole_and_without_its_secrets(team, other):
     apply(team.owner, EXAMPLE)
     team.set_secret("ORDERS_API_KEY", "never-exported")
