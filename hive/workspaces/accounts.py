@@ -36,6 +36,19 @@ def slug_of(name: str) -> str:
     return slugify(name, allow_unicode=True)[:90] or "workspace"
 
 
+def slug_meant(typed: str) -> str:
+    """People know a workspace by its name, which the first one's slug never followed, nor a renamed one's."""
+    slug = slug_of(typed)
+    namesakes = list(Workspace.objects.filter(name__iexact=typed.strip()).values_list("slug", flat=True))
+    if not namesakes or Workspace.objects.filter(slug=slug).exists():
+        return slug
+    if len(namesakes) > 1:
+        raise Invalid(
+            f"Several workspaces have that name. Give one of their slugs: {', '.join(namesakes[:50])}."
+        )
+    return namesakes[0]
+
+
 def new_user(email: str, password: str | None = None) -> User:
     user = User(email=email, is_operator=not User.objects.exists())
     user.set_password(password)
@@ -49,7 +62,7 @@ def enrol(email: str, *, workspace: str, role: str) -> Membership:
     email = clean_email(email)
     user = User.objects.filter(email=email).first() or new_user(email)
     name = clean_name(workspace)
-    place, _ = Workspace.objects.get_or_create(slug=slug_of(name), defaults={"name": name})
+    place, _ = Workspace.objects.get_or_create(slug=slug_meant(name), defaults={"name": name})
     with changing(place.pk):
         return Membership.objects.update_or_create(workspace=place, user=user, defaults={"role": role})[0]
 

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from hive.common.errors import Problem
 from hive.serving.preflight import prepare_database
-from hive.workspaces.accounts import clean_email, create_token, enrol, make_operator, slug_of
+from hive.workspaces.accounts import clean_email, create_token, enrol, make_operator, slug_meant
 from hive.workspaces.changes import audit
 from hive.workspaces.models import Membership, Role
 from hive.workspaces.passwords import BY_COMMAND, password_link
@@ -38,7 +38,7 @@ class Command(BaseCommand):
         self.stdout.write(f"API token:\n{token}")
 
     def _enrol(self, email: str, role: str | None, workspace: str) -> Membership:
-        members = Membership.objects.filter(workspace__slug=slug_of(workspace))
+        members = Membership.objects.filter(workspace__slug=slug_meant(workspace))
         old_role = members.filter(user__email=email).values_list("role", flat=True).first()
         member = enrol(email, workspace=workspace, role=role or old_role or Role.OWNER)
         if old_role == Role.OWNER and not members.filter(role=Role.OWNER).exists():

@@ -193,6 +193,12 @@ def test_create_user_prints_a_password_link_and_then_a_token(team):
     assert "has the role member" in command("create_user", me["email"], f"--workspace={team.slug}")
 
 
+def test_create_user_finds_a_workspace_by_the_name_that_people_see(team):
+    team.owner.api.ok("PATCH", "/workspace", {"name": (name := f"Renamed {team.slug}")})
+    printed = command("create_user", f"late-{team.slug}@example.com", f"--workspace={name}")
+    assert Api(team.url, printed.splitlines()[-1]).ok("GET", "/workspace")["slug"] == team.slug
+
+
 def test_create_user_replaces_the_operator(team):
     for person in (team.owner, team.admin):
         command("create_user", person.user.email, f"--workspace={team.slug}", "--operator")
