@@ -9,7 +9,7 @@ from pathlib import Path
 from tests.benchmarks.report import machine
 from tests.benchmarks.service import quote_service
 
-DEFAULT = ["calls", "kinds", "sizes", "history"]
+DEFAULT = ["calls", "kinds", "sizes", "history", "freshness"]
 KNOWN = [*DEFAULT, "soak"]
 
 if unknown := set(sys.argv[1:]) - set(KNOWN):
