@@ -67,7 +67,7 @@ TOOL_EXTRAS = {"version", *_TOOL} - {"name"}
 
 
 def read_document(source: str | bytes) -> JSONObject:
-    document = load(source)
+    document = load(source, unique_keys=True)
     if not isinstance(document, dict) or not document.keys() & SCHEMA["properties"].keys():
         raise Invalid(
             "This is not a Hive configuration, which has a section such as tools or agents at its top. "

@@ -6,18 +6,21 @@ from copy import deepcopy
 from hive.common.jsontext import JSON, JSONObject
 from tools.importers.found import Candidate, Found, check_count
 from tools.importers.names import notes_on, rename_parameters, safe_name
+from tools.importers.openapi.references import mapping
 from tools.schemas.walking import subschemas
 
 WRAPPERS = (
     "tools",
     "functions",
     "function",
+    "toolConfig",
+    "toolSpec",
     "functionDeclarations",
     "function_declarations",
     "items",
     "result",
 )
-SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema")
+SCHEMA_KEYS = ("input_schema", "inputSchema", "parameters", "parametersJsonSchema", "parameter_definitions")
 # Definitions that were written from Python or Java signatures name that language's types.
 TYPE_NAMES = {
     **dict.fromkeys(["dict", "map", "hashmap"], "object"),
@@ -70,8 +73,21 @@ def _candidate(entry: JSONObject) -> Candidate:
     return candidate
 
 
+def _from_bare_parameters(parameters: JSONObject) -> JSONObject:
+    """`{"city": {"type": "string"}}` is a valid schema too, but one of no parameters."""
+    if parameters.keys() <= {"properties", "items", "additionalProperties", "not"}:
+        return parameters
+    flagged = [name for name, part in parameters.items() if isinstance(part.get("required"), bool)]
+    required = [name for name in flagged if parameters[name].pop("required")]
+    return {"type": "object", "properties": parameters} | ({"required": required} if required else {})
+
+
 def standard_schema(schema: JSON) -> JSON:
     schema = deepcopy(schema)
+    if isinstance(schema, dict) and schema.keys() == {"json"} and "properties" in mapping(schema["json"]):
+        schema = schema["json"]  # As Bedrock wraps it.
+    elif isinstance(schema, dict) and schema and all("type" in mapping(part) for part in schema.values()):
+        schema = _from_bare_parameters(schema)
     for part in subschemas(schema):
         if isinstance(part.get("type"), str):
             name = part["type"].lower()

@@ -3,12 +3,13 @@
 import math
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import yaml
 
 from hive.common import jsontext
 from hive.common.errors import Invalid, TooLarge
-from hive.common.jsontext import JSON
+from hive.common.jsontext import JSON, JSONObject
 from hive.common.text import decode, without_fence
 from tools.limits import MAX_UPLOAD_BYTES, MB
 
@@ -17,7 +18,7 @@ MAX_DEPTH = 200
 MAX_ALIASED_SIZE = 2 * MAX_UPLOAD_BYTES
 VALUE_SIZE = 20
 # YAML 1.2's core schema. PyYAML's own is 1.1, where NO is false, 1:30 is 90 and 2024-01-31 is a date.
-_CONSTANTS = {"": None, "~": None} | {
+_CONSTANTS: JSONObject = {"": None, "~": None} | {
     spelling: value
     for word, value in (("null", None), ("true", True), ("false", False))
     for spelling in (word, word.title(), word.upper())
@@ -36,16 +37,20 @@ def as_source(source: str | bytes) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def load(source: str | bytes) -> JSON:
-    """Raises Invalid, with the line, for what is neither JSON nor YAML."""
+def load(source: str | bytes, *, unique_keys: bool = False) -> JSON:
+    """Raises Invalid, with the line, for what is neither JSON nor YAML.
+
+    Published documents often repeat a YAML key, and the last wins. `unique_keys` refuses that.
+    """
     text = without_fence(as_source(source))
     if not text.lstrip().startswith(("{", "[")):
-        return _load_yaml(text)
+        return _load_yaml(text, _CONSTANTS, unique_keys)
     try:
         document = jsontext.loads(text)
     except ValueError as error:
         try:
-            return _load_yaml(text)  # YAML's flow style also covers trailing commas and single quotes.
+            # YAML's flow style also covers trailing commas and, with None, what Python prints.
+            return _load_yaml(text, _CONSTANTS | {"None": None}, unique_keys)
         except Invalid:
             raise Invalid(f"This is not valid JSON: {error}.") from None
     if jsontext.deeper_than(document, MAX_DEPTH):
@@ -53,15 +58,15 @@ def load(source: str | bytes) -> JSON:
     return document
 
 
-def _load_yaml(text: str) -> JSON:
+def _load_yaml(text: str, constants: JSONObject, unique_keys: bool) -> JSON:
     try:
         try:
-            return _Builder().build(text)
+            return _Builder(constants, unique_keys).build(text)
         except yaml.YAMLError:
             if not re.search(r"(?m)^ *\t", text):
                 raise
             # YAML forbids indenting with tabs, and editors do it all the same.
-            return _Builder().build(
+            return _Builder(constants, unique_keys).build(
                 re.sub(r"(?m)^[ \t]+", lambda indent: indent[0].replace("\t", "  "), text)
             )
     except yaml.MarkedYAMLError as error:
@@ -82,12 +87,16 @@ class _Node:
     size: int = VALUE_SIZE  # With every alias written out.
     depth: int = 0
     key: str | None = None  # In a mapping, the key that awaits its value.
+    keys: set[str] | None = None  # Those written in it, and not merged into it.
+    # Its text if it is a float, and likewise by index or key for the floats in it.
+    written: Any = None
 
 
 class _Builder:
     """Builds values straight from the parser's events: no recursion, no tags, and aliases are weighed."""
 
-    def __init__(self) -> None:
+    def __init__(self, constants: JSONObject, unique_keys: bool) -> None:
+        self._constants, self._unique_keys = constants, unique_keys
         self._open = [_Node([])]
         self._anchors: dict[str, _Node] = {}
         self._aliased = 0
@@ -103,7 +112,7 @@ class _Builder:
                     _Node({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor)
                 )
             elif isinstance(event, yaml.CollectionEndEvent):
-                self._add(self._open.pop(), event)
+                self._add(self._closed(), event)
             elif isinstance(event, yaml.AliasEvent):
                 self._alias(event)
         documents = [document for document in self._open[0].value if document is not None]
@@ -115,8 +124,24 @@ class _Builder:
         parent, text = self._open[-1], event.value
         is_key = isinstance(parent.value, dict) and parent.key is None
         typed = event.implicit[0] or (event.tag or "").endswith((":int", ":float", ":bool", ":null"))
-        value = _typed(text) if typed and not is_key else text
-        self._add(_Node(value, event.anchor, VALUE_SIZE + len(text)), event)
+        value = self._constants.get(text, _number(text)) if typed and not is_key else text
+        written = text if isinstance(value, float) else None
+        self._add(_Node(value, event.anchor, VALUE_SIZE + len(text), written=written), event)
+
+    def _closed(self) -> _Node:
+        """Where a schema or a server's variable wants text, an unquoted version 1.10 must not become 1.1."""
+        node = self._open.pop()
+        if node.written and isinstance(node.value, dict):
+            written, node.written = node.written, None
+            is_variable = len(self._open) > 1 and self._open[-2].key == "variables"
+            if node.value.get("type") == "string" or is_variable:
+                for key in written.keys() & {"default", "const", "enum"}:
+                    value, texts = node.value[key], written[key]
+                    if isinstance(texts, str):
+                        node.value[key] = texts
+                    elif isinstance(value, list):
+                        node.value[key] = [texts.get(at, item) for at, item in enumerate(value)]
+        return node
 
     def _alias(self, event: yaml.AliasEvent) -> None:
         node = self._anchors.get(event.anchor or "")
@@ -140,6 +165,9 @@ class _Builder:
         parent.size += node.size
         if node.depth >= parent.depth:
             parent.depth = node.depth + 1
+        if node.written:
+            parent.written = parent.written or {}
+            parent.written[len(parent.value) if isinstance(parent.value, list) else parent.key] = node.written
         if isinstance(parent.value, list):
             parent.value.append(node.value)
         elif parent.key is None:
@@ -148,6 +176,11 @@ class _Builder:
                     f"Line {_line(event)} has a key that is not text. Put quotes around any {{{{name}}}}."
                 )
             parent.key = str(node.value)
+            if self._unique_keys and parent.key != "<<":
+                parent.keys = parent.keys or set()
+                if parent.key in parent.keys:
+                    raise Invalid(f"Line {_line(event)} gives {parent.key[:100]} a second time. Keep one.")
+                parent.keys.add(parent.key)
         else:
             merged = node.value if isinstance(node.value, list) else [node.value]
             if parent.key == "<<" and all(isinstance(item, dict) for item in merged):
@@ -164,10 +197,8 @@ def _line(event: yaml.Event) -> int:
     return event.start_mark.line + 1 if event.start_mark else 1
 
 
-def _typed(text: str) -> JSON:
+def _number(text: str) -> JSON:
     """A number with a leading zero, such as a postcode, stays text."""
-    if text in _CONSTANTS:
-        return _CONSTANTS[text]
     match = _NUMBER.fullmatch(text)
     if not match:
         return text

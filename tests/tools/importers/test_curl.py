@@ -85,10 +85,26 @@ def test_import_overwrites_no_secret_and_expands_no_template(team, upstream, sen
         '  --data-raw $\'{"t":"it\\\'s $5 \\u00e9"}\' --compressed',
         'curl ^"UP/a^" ^\n  -H ^"Content-Type: application/json^" ^\n  --data-raw ^"^{^\\^"t^\\^":^\\^"it\'s ^$5 é^\\^"^}^"',
         '```sh\ncurl.exe -sSXPOST UP/a `\n --json "{\\"t\\": \\"it\'s \\$5 é\\"}" # Comment\n```',
+        'curl -X POST UP/a\n\n  # The body\n  --json "{\\"t\\": \\"it\'s \\$5 é\\"}"',
+        '$ curl UP/a \\\n> --json "{\\"t\\": \\"it\'s \\$5 é\\"}"',
     ],
 )
 def test_commands_as_browsers_and_documentation_give_them(sent, command):
     assert sent(command).json == {"t": "it's $5 é"}
+
+
+def test_lines_of_json_arrive_as_they_are(sent):
+    lines = '{"index":{}}\n{"a":1}\n'
+    assert (
+        sent(f"curl UP/a -H 'Content-Type: application/x-ndjson' --data-binary '{lines}'").body
+        == lines.encode()
+    )
+
+
+def test_a_json_part_keeps_its_type(sent):
+    assert (
+        b'application/json\r\n\r\n{"a":1}' in sent("""curl UP/a -F 'm={"a":1};type=application/json'""").body
+    )
 
 
 def test_file_field_becomes_an_argument(sent):
@@ -104,6 +120,9 @@ def test_what_needs_a_file_or_a_shell_is_refused_with_the_reason(bring):
         '-d "$(cat x)"': "runs nothing",
         "-d @- < x": "reads neither",
         "--digest": "digest",
+        "–X PUT": "curly quotes",
+        "-H Accept: text/csv": "Quote each value",
+        "-d name=caf%E9": "UTF-8",
         "--nope": "--nope",
     }
     outcome = bring("\n".join(f"curl example.com {options}" for options in causes))

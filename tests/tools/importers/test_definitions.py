@@ -14,6 +14,8 @@ FUNCTION = {"name": "weather", "description": "The weather."}
     [
         {"type": "function", "function": FUNCTION | {"parameters": SCHEMA, "strict": True}},
         [FUNCTION | {"type": "function", "parameters": SCHEMA}],
+        {"toolConfig": {"tools": [{"toolSpec": FUNCTION | {"inputSchema": {"json": SCHEMA}}}]}},
+        FUNCTION | {"parameters": {"city": {"type": "str", "required": False}}},
         {"tools": [FUNCTION | {"input_schema": SCHEMA}]},
         {"jsonrpc": "2.0", "result": {"tools": [FUNCTION | {"inputSchema": SCHEMA}]}},
         {

@@ -34,6 +34,25 @@ def test_file_as_people_save_it_reads_like_a_clean_one(text, encoding):
     assert load(text.replace("\n", "\r\n").encode(encoding)) == MEANING
 
 
+def test_a_number_that_a_schema_calls_text_keeps_its_digits():
+    text = "a: {enum: [2.0, 1.10], default: 2.0, type: string}\nb: {default: 1.10}\nvariables: {v: {default: 1.10}}"
+    assert load(text) == {
+        "a": {"enum": ["2.0", "1.10"], "default": "2.0", "type": "string"},
+        "b": {"default": 1.1},
+        "variables": {"v": {"default": "1.10"}},
+    }
+
+
+def test_what_python_prints_is_read():
+    assert load("{'a': None, 'b': True, 'c': 'None'}") == {"a": None, "b": True, "c": "None"}
+
+
+def test_a_repeated_key_can_be_refused():
+    assert load("a: &a {x: 1}\nb: {<<: *a, x: 2}", unique_keys=True)["b"] == {"x": 2}
+    with pytest.raises(Invalid, match="Line 3 gives tools a second time"):
+        load("tools: [a]\nagents: []\ntools: [b]", unique_keys=True)
+
+
 @given(VALUES)
 def test_what_json_and_quoted_yaml_write_is_read_back(value):
     assert load(json.dumps([value])) == [value]

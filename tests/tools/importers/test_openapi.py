@@ -34,6 +34,13 @@ def document(upstream):
     return make
 
 
+def test_a_declared_path_parameter_may_follow_a_colon(team, upstream, bring, document):
+    operation = {"operationId": "cancel", "parameters": [{"name": "id", "in": "path", "schema": TEXT}]}
+    bring(document({"/jobs/:id/:cancel": {"post": operation}}))
+    team.run("cancel", {"id": "7"})
+    assert upstream.requests[-1].path == "/jobs/7/:cancel"
+
+
 def test_references_and_all_of_are_resolved_shown_and_sent(team, upstream, bring, saved, document):
     components = {
         "parameters": {"Size": {"name": "size", "in": "query", "schema": ref("Size")}},

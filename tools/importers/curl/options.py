@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tools.importers.curl.shell import VARIABLE
 from tools.importers.found import Unsupported
@@ -62,6 +63,13 @@ WITH_VALUE = {*DATA, *HEADERS, *IGNORED_WITH_VALUE, *NOTED.keys() - {"insecure"}
 )
 
 
+class Part(NamedTuple):
+    name: str
+    value: str = ""
+    is_file: bool = False
+    is_json: bool = False
+
+
 @dataclass
 class Options:
     urls: list[str] = field(default_factory=list)
@@ -69,9 +77,7 @@ class Options:
     headers: list[tuple[str, str]] = field(default_factory=list)
     query: list[str] = field(default_factory=list)
     data: list[str] = field(default_factory=list)
-    form: list[tuple[str, str, bool]] = field(
-        default_factory=list
-    )  # The name, the value, and whether it is a file.
+    form: list[Part] = field(default_factory=list)
     user: str | None = None
     timeout: float | None = None
     is_json: bool = False
@@ -88,6 +94,12 @@ def read_options(words: list[str]) -> Options:
         _apply(options, name, value)
     if not options.urls:
         raise Unsupported("It names no URL.")
+    if any(url.startswith(("“", "”", "‘", "’", "–", "—")) for url in options.urls):
+        raise Unsupported("It has a word processor's curly quotes or long dashes. Type plain ones.")
+    if len(options.urls) > 1 and not all("://" in url for url in options.urls):
+        raise Unsupported(
+            "It has a word that is neither an option nor a URL. Quote each value that has a space."
+        )
     if options.data and options.form:
         raise Unsupported("It has both -d and -F, which curl refuses too. Keep one of them.")
     return options
@@ -203,13 +215,14 @@ def _add_part(options: Options, text: str, *, verbatim: bool) -> None:
     name, equals, value = text.partition("=")
     if not equals:
         raise Unsupported("One of its form fields is not written as name=value.")
+    is_json = not verbatim and bool(re.search(r";\s*type=application/json", value))
     if not verbatim:
         if value.startswith("<") and not value.endswith(">"):
             raise _reads(value[1:])
         if value.startswith("@"):
-            options.form.append((name, "", True))
+            options.form.append(Part(name, is_file=True))
             return
         value = re.sub(r";\s*(type|filename|headers|encoder)=.*", "", value, flags=re.DOTALL)
         if len(value) > 1 and value[0] == value[-1] == '"':
             value = re.sub(r'\\(["\\])', r"\1", value[1:-1])
-    options.form.append((name, value, False))
+    options.form.append(Part(name, value, is_json=is_json))

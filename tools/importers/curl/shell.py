@@ -51,12 +51,25 @@ def looks_like_curl(text: str) -> bool:
 def curl_commands(text: str) -> Iterator[Command]:
     """Each command's words, after `curl` itself."""
     text = re.sub(r"(?m)^```.*$|[\ue000\ue001]", "", text)
+    text = re.sub(r"(?<=\\\n)> ", "", text)  # A terminal's prompt for the rest of a command.
     if '^"' in text[:2000] or re.search(r" \^\n", text[:2000]):
         text = _from_windows(text)
-    for command in _commands(text):
+    for command in _rejoined(_commands(text)):
         start = next((at for at, word in enumerate(command.words[:4]) if _CURL.fullmatch(word)), None)
         if start is not None:
             yield Command(command.words[start + 1 :], command.problem)
+
+
+def _rejoined(lines: Iterator[Command]) -> list[Command]:
+    """Options on a line of their own have lost a backslash. Without them it would be another request."""
+    commands: list[Command] = []
+    for line in lines:
+        if commands and line.words and re.match(r"--?[A-Za-z]", line.words[0]):
+            commands[-1].words += line.words
+            commands[-1].problem = commands[-1].problem or line.problem
+        elif line.words:
+            commands.append(line)
+    return commands
 
 
 def _from_windows(text: str) -> str:

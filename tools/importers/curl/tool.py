@@ -185,9 +185,11 @@ class _Request:
         declared = media_type(self._options.header("content-type") or "multipart/form-data")
         if declared != "multipart/form-data":
             raise Unsupported(f"Its body is {declared[:60]}. Of multipart bodies, Hive sends only form-data.")
-        body = self._fields([(name, value) for name, value, is_file in form if not is_file], in_body=True)
+        objects = {p.name: data for p in form if p.is_json and isinstance(data := _json(p.value), dict)}
+        texts = [(part.name, part.value) for part in form if not part.is_file and part.name not in objects]
+        body = self._json_body(objects) | self._fields(texts, in_body=True)
         files: dict[str, list[str]] = {}
-        for name in [name for name, _, is_file in form if is_file]:
+        for name in [part.name for part in form if part.is_file]:
             files.setdefault(name, []).append(self._values.parameter(name, dict(FILE_SCHEMA)))
         if files:
             self._notes.append("No local file is read: the caller sends the file as an argument.")
@@ -242,10 +244,13 @@ def _origin(scheme: str, host: str) -> str:
 
 
 def _decoded(entries: list[str]) -> list[tuple[str, str]]:
-    return [
-        (unquote_plus(name), unquote_plus(value))
-        for name, _, value in (entry.partition("=") for entry in entries)
-    ]
+    try:
+        return [
+            (unquote_plus(name, errors="strict"), unquote_plus(value, errors="strict"))
+            for name, _, value in (entry.partition("=") for entry in entries)
+        ]
+    except UnicodeDecodeError:
+        raise Unsupported("A % in one of its values does not spell UTF-8. Write a plain % as %25.") from None
 
 
 def _json(text: str) -> JSON:

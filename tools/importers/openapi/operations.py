@@ -70,6 +70,10 @@ class Operation:
 
     def _path(self, path: str) -> str:
         declared = {item["name"]: item for item in self._spec["parameters"] if item["in"] == "path"}
+        # Documents made from Express or Rails routes keep their `/:id`.
+        path = re.sub(
+            r"(?<=/):(\w+)", lambda found: f"{{{found[1]}}}" if found[1] in declared else found[0], path
+        )
         pieces = PATH_VARIABLE.split("/" + path.partition("#")[0].removeprefix("/"))
         aliases = {
             name: self._value(declared.get(name, {"name": name, "in": "path", "schema": {"type": "string"}}))

@@ -66,8 +66,10 @@ class Body:
         declared = declared_type(config)
         self._escape = _escape_for(declared)
         if self.format == "text" and "json" in declared and isinstance(self.data, str):
-            with suppress(ValueError):  # It is JSON after all, so arguments must not be pasted into it.
-                self.data, self.format = parse_typed_json(self.data), "json"
+            # NDJSON and its like are lines of JSON, which one argument can only hold as text.
+            if declared.endswith(("/json", "+json")) or not Template(self.data, parameters).sole:
+                with suppress(ValueError):  # It is JSON after all, so arguments must not be pasted into it.
+                    self.data, self.format = parse_typed_json(self.data), "json"
         elif (
             self.format == "json" and isinstance(self.data, str) and self.data.lstrip().startswith(("{", "["))
         ):
