@@ -1,5 +1,6 @@
 """What one key, or one member in the chat, may call through an agent right now."""
 
+import json
 from collections.abc import Callable, Hashable
 from typing import NamedTuple, TypeVar
 
@@ -54,6 +55,7 @@ class Access:
             agent_id=agent.id,
             agent_name=agent.name,
             key_id=key.id if key else "",
+            tenant=digest(json.dumps(key.context, sort_keys=True))[:32] if key and key.context else "",
             agent_params=agent.params,
             file_ids=list(agent.files.values_list("pk", flat=True)),
             require_approval=agent.require_approval,

@@ -17,6 +17,8 @@ class Caller:
     agent_id: str = ""
     agent_name: str = ""
     key_id: str = ""
+    # Stands for the key's fixed context. Keys that differ in it choose their ids apart, and share no state.
+    tenant: str = ""
     agent_params: JSONObject = field(default_factory=dict)
     file_ids: list[int] | None = None  # The files attached to the agent. None for a member's own test.
     require_approval: bool = False

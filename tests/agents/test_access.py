@@ -99,3 +99,18 @@ def test_switch_disables_every_version_for_everyone(team, upstream):
     team.owner.api.ok("PATCH", "/tools/echo", {"description": "Second.", "enabled": False})
     assert listed(agent) == [] and agent.mcp("tools/list").json()["result"]["tools"] == []
     assert error_code(agent.call("echo")) == team.run("echo")["error"]["code"] == "not_allowed"
+
+
+def test_keys_with_different_contexts_share_nothing_under_the_same_ids(team):
+    code = "async (_, {agent, context}) => (agent.runtimeParams.seen = [...agent.runtimeParams.seen ?? [], context.tenant])"
+    team.add_tool(name="visit", kind="javascript", config={"code": code})
+    agent = team.add_agent([{"tool_id": "visit", "max_calls_per_conversation": 2}])
+
+    def visit(tenant, idempotency_key):
+        key = team.owner.api.add_key(agent.id, context={"tenant": tenant})
+        return key.call("visit", conversation_id="1", headers={"Idempotency-Key": idempotency_key}).json()
+
+    assert visit("north", "a")["result"] == ["north"]
+    assert visit("south", "a")["result"] == ["south"]
+    assert visit("north", "b")["result"] == ["north", "north"]  # A replaced key carries on.
+    assert visit("north", "c")["error"]["code"] == "call_limit"

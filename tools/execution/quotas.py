@@ -50,7 +50,7 @@ def count_against(cap: Cap, caller: Caller) -> None:
     """Call it in a transaction of the writer's lane, which a refusal rolls back."""
     now, table = timezone.now(), CallCount._meta.db_table
     unit = ["id", cap.unit_id] if cap.unit_id else ["key", caller.key_id]
-    key = digest(jsontext.dumps([caller.agent_id, cap.unit, unit, cap.scope]))
+    key = digest(jsontext.dumps([caller.agent_id, caller.tenant, cap.unit, unit, cap.scope]))
     life = timedelta(days=max(settings.HIVE_RETENTION_DAYS, 30)) if cap.unit_id else UNNAMED[cap.unit]
     [(calls, expires_at)] = writer.query(
         f"INSERT INTO {table} AS c (key, workspace_id, calls, expires_at) VALUES (%s, %s, 1, %s) "

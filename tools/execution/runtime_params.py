@@ -17,7 +17,7 @@ from tools.models import RuntimeParams
 def conversation_key(caller: Caller, root_execution_id: str) -> str:
     """Without a conversation, the state lasts for one call and its children."""
     owner = caller.agent_id or f"{caller.workspace_id}:{caller.user_id}"
-    return digest(jsontext.dumps([owner, caller.conversation_id or root_execution_id]))
+    return digest(jsontext.dumps([owner, caller.tenant, caller.conversation_id or root_execution_id]))
 
 
 def read(key: str) -> JSONObject:

@@ -35,7 +35,7 @@ def submit(
     watch = Watch(execution)  # Before the row exists, so that no wake-up can be missed.
     try:
         if idempotency_key and not deeper_than(arguments, MAX_NESTING):
-            execution.repeat_key = _digest(caller.agent_id, caller.user_id, idempotency_key)
+            execution.repeat_key = _digest(caller.agent_id, caller.user_id, caller.tenant, idempotency_key)
             execution.request_digest = _digest(target.tool.pk, arguments or {}, caller.context)
             # Before any check: a refusal would tell the caller that a call which did run had not.
             if first := _first_of_repeats(execution):
