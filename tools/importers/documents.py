@@ -129,18 +129,10 @@ class _Builder:
         self._add(_Node(value, event.anchor, VALUE_SIZE + len(text), written=written), event)
 
     def _closed(self) -> _Node:
-        """Where a schema or a server's variable wants text, an unquoted version 1.10 must not become 1.1."""
         node = self._open.pop()
         if node.written and isinstance(node.value, dict):
-            written, node.written = node.written, None
-            is_variable = len(self._open) > 1 and self._open[-2].key == "variables"
-            if node.value.get("type") == "string" or is_variable:
-                for key in written.keys() & {"default", "const", "enum"}:
-                    value, texts = node.value[key], written[key]
-                    if isinstance(texts, str):
-                        node.value[key] = texts
-                    elif isinstance(value, list):
-                        node.value[key] = [texts.get(at, item) for at, item in enumerate(value)]
+            _restore_text(node.value, node.written, [outer.key for outer in self._open[-2:]])
+            node.written = None
         return node
 
     def _alias(self, event: yaml.AliasEvent) -> None:
@@ -191,6 +183,18 @@ class _Builder:
             else:
                 parent.value[parent.key] = node.value
             parent.key = None
+
+
+def _restore_text(values: JSONObject, written: dict[str, Any], place: list[str | None]) -> None:
+    """Where text is wanted, an unquoted version 1.10 must not become 1.1."""
+    is_text = values.get("type") == "string" or place[0] == "variables"  # A schema, or a server's variable.
+    is_sent = place in (["config", "headers"], ["config", "query"])
+    for key, texts in written.items():
+        if isinstance(texts, str):
+            if (is_text and key in ("default", "const")) or (is_sent and texts.endswith("0")):
+                values[key] = texts
+        elif is_text and key == "enum" and isinstance(values[key], list):
+            values[key] = [texts.get(at, item) for at, item in enumerate(values[key])]
 
 
 def _line(event: yaml.Event) -> int:

@@ -41,6 +41,9 @@ def test_a_number_that_a_schema_calls_text_keeps_its_digits():
         "b": {"default": 1.1},
         "variables": {"v": {"default": "1.10"}},
     }
+    assert load("config: {query: {v: 2.0}, body: {v: 2.0}}") == {
+        "config": {"query": {"v": "2.0"}, "body": {"v": 2}}
+    }
 
 
 def test_what_python_prints_is_read():
