@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-ARITHMETIC = (exp.Mul, exp.Div, exp.Mod)
+ARITHMETIC = (exp.Mul, exp.Div)  # Not %, which in PostgreSQL also compares text.
 NUMERIC = (*ARITHMETIC, exp.Count, exp.Sum, exp.Avg, exp.Round, exp.Abs, exp.Length)
 COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.Between, exp.In)
 
