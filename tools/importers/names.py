@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from itertools import chain, count
 
 from hive.common.ids import digest
@@ -26,9 +26,13 @@ def safe_name(text: str, fallback: str = "tool") -> str:
     return name if len(name) <= MAX_LENGTH else f"{name[: MAX_LENGTH - 9]}_{digest(text)[:8]}"
 
 
+def name_choices(*wishes: str) -> Iterator[str]:
+    """The wishes, and then the first with each number."""
+    return map(safe_name, chain(wishes, (f"{wishes[0]}_{number}" for number in count(2))))
+
+
 def free_name(taken: Container[str], *wishes: str) -> str:
-    numbered = (f"{wishes[0]}_{number}" for number in count(2))
-    return next(name for name in map(safe_name, chain(wishes, numbered)) if name not in taken)
+    return next(name for name in name_choices(*wishes) if name not in taken)
 
 
 def slug(title: str) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from hive.workspaces.models import Membership
 from tools.grants import may_grant
-from tools.importers.names import free_name, safe_name
+from tools.importers.names import name_choices, safe_name
 from tools.models import Grant, Secret
 from tools.secrets import lists_host
 
@@ -32,8 +32,7 @@ class SecretNames:
         wish = safe_name(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", wish)).upper()[:60]
         key = (wish, host, value)
         if key not in self._chosen:
-            named = self._stored.keys() | self._hosts.keys() | self.values.keys()
-            name = self._chosen[key] = free_name({n for n in named if not self._suits(n, host, value)}, wish)
+            name = self._chosen[key] = next(n for n in name_choices(wish) if self._suits(n, host, value))
             if value and name not in self._stored:
                 self.values[name] = value
             if hint:

@@ -39,6 +39,7 @@ def _reader(text: str, separator: str, **options: Any) -> Any:
 def _quoting(text: str, separator: str) -> int:
     """A stray quote would join the rows after it into one cell."""
     reader, line = _reader(text if '"' in text else "", separator, strict=True), 0
+    has_backslashes = '\\"' in text
     while True:
         try:
             for _ in reader:
@@ -51,7 +52,7 @@ def _quoting(text: str, separator: str) -> int:
                 raise Unreadable(
                     f"A quote on line {line + 1} is not closed. Close it, or write it twice."
                 ) from None
-            if '\\"' in text:
+            if has_backslashes:
                 raise Unreadable(
                     f'Line {line + 1} has a stray quote. Inside quotes, write "" and not \\".'
                 ) from None
