@@ -170,6 +170,7 @@ def stage_change(
         )
     if given.get("visibility") == Visibility.PRIVATE and tool.author_id != by.user_id:
         raise Forbidden(f"Only its author can make {tool.name} private.")
+    held_off = _is_held_off(tool, given.get("enabled", tool.enabled), by)
     changes = []
     if rules_only:
         policy = read_policy(given)
@@ -184,6 +185,7 @@ def stage_change(
             number, base = tool.latest.number + 1, based_on or tool.latest
             tool.current = stage.add_version(definition, number, tool, base, callees, withheld)
             changes.append(f"version {number}")
+    tool.held_off = held_off
     for key, value in policy.items():
         if getattr(tool, key) != value:
             setattr(tool, key, value)
@@ -223,9 +225,19 @@ def set_enabled(tool: Tool, enabled: bool, *, by: Membership) -> None:
         tool = reload_tool(tool)
         if not by.is_admin:
             require_edit(by, tool)
+        tool.held_off = _is_held_off(tool, enabled, by)
         tool.enabled, tool.revision = enabled, tool.revision + 1
         tool.save()
         audit(by, "tool.enabled" if enabled else "tool.disabled", tool.name, private_to=private_to(tool))
+
+
+def _is_held_off(tool: Tool, enabled: bool, by: Membership) -> bool:
+    """Whether only an admin can switch the tool on, once `by` has set its switch to `enabled`."""
+    if enabled == tool.enabled:
+        return tool.held_off
+    if tool.held_off and not by.is_admin:
+        raise Forbidden(f"An admin switched {tool.name} off, so only an admin or an owner can switch it on.")
+    return not enabled and by.is_admin
 
 
 def delete_tool(tool: Tool, *, by: Membership) -> None:

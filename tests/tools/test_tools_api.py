@@ -139,6 +139,26 @@ def test_admin_sees_only_that_a_private_tool_exists_and_can_disable_it(team, ups
     assert error_code(agent.call("diary")) == "not_allowed"
 
 
+def test_an_author_cannot_undo_an_admins_switch_but_can_undo_their_own(team, upstream):
+    def switch(person, enabled):
+        return person.api.patch("/tools/echo", json={"enabled": enabled}).status_code
+
+    team.member.api.add_tool(**hook(upstream))
+    assert [switch(team.member, False), switch(team.member, True)] == [200, 200]
+    assert [switch(team.admin, False), switch(team.member, False), switch(team.member, True)] == [
+        200,
+        200,
+        403,
+    ]
+    team.member.pages.post("/tools/t/echo/enabled", {"enabled": "on"})
+    assert team.member.api.ok("PATCH", "/tools/echo", {"description": "Mended."})["enabled"] is False
+    assert [switch(team.admin, True), switch(team.member, False), switch(team.member, True)] == [
+        200,
+        200,
+        200,
+    ]
+
+
 def test_deleting_keeps_history_and_a_new_tool_of_that_name_inherits_no_agent(team, upstream):
     team.add_tool(**hook(upstream))
     agent = team.add_agent(["echo"])

@@ -125,6 +125,7 @@ class Migration(migrations.Migration):
                 ('source', models.CharField(default='manual', max_length=10)),
                 ('origin', models.TextField(blank=True)),
                 ('enabled', models.BooleanField(default=True)),
+                ('held_off', models.BooleanField(default=False)),
                 ('visibility', models.CharField(choices=[('private', 'Private'), ('workspace', 'Workspace'), ('shared', 'Shared')], default='workspace', max_length=10)),
                 ('requires_approval', models.BooleanField(default=False)),
                 ('require_passing_cases', models.BooleanField(default=False)),

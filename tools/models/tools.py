@@ -45,6 +45,7 @@ class Tool(models.Model):
     origin = models.TextField(blank=True)
     current = models.ForeignKey("ToolVersion", models.SET_NULL, null=True, related_name="+")
     enabled = models.BooleanField(default=True)
+    held_off = models.BooleanField(default=False)  # An admin switched it off, which its author cannot undo.
     visibility = models.CharField(max_length=10, choices=Visibility, default=Visibility.WORKSPACE)
     requires_approval = models.BooleanField(default=False)
     require_passing_cases = models.BooleanField(default=False)
