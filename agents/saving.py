@@ -11,8 +11,10 @@ from hive.common.validation import check_fields, check_size, object_schema, text
 from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing, require_role
 from hive.workspaces.models import Membership, Role
+from tools.errors import CallError
+from tools.execution import ending
 from tools.limits import MAX_STATE_BYTES
-from tools.models import File, Tool, ToolVersion, Visibility
+from tools.models import Execution, File, Status, Tool, ToolVersion, Visibility
 from tools.permissions import require_use
 from tools.staging import Stage
 
@@ -177,9 +179,12 @@ def upgrade_agents(
 
 def delete_agent(agent: Agent, *, by: Membership) -> None:
     require_manage(by, agent)
+    waiting = Execution.objects.pending().filter(status=Status.AWAITING_APPROVAL, agent_id=agent.pk)
     with changing(by.workspace_id):
         audit(by, "agent.deleted", agent.name)
         agent.delete()
+    for execution in list(waiting):
+        ending.end(execution, CallError("cancelled", "The agent was deleted while the call waited."))
 
 
 def pinned_versions(workspace_id: int) -> Iterable[int]:

@@ -101,6 +101,13 @@ def test_access_is_checked_again_on_approval(team, agent, upstream, method, path
     assert not upstream.requests
 
 
+def test_deleting_an_agent_ends_the_calls_that_it_left_waiting(team, agent):
+    call, others = pending(agent), pending(team.add_agent(["add"], name="Other"))
+    team.owner.api.ok("DELETE", f"/agents/{agent.id}")
+    assert team.owner.api.ok("GET", f"/executions/{call}")["error"]["code"] == "cancelled"
+    assert [decide(team.owner, each) for each in (call, others)] == [409, 200]
+
+
 def test_approval_lasts_24_hours_and_the_calls_own_deadline_starts_when_it_is_given(team, agent):
     late, timely = pending(agent), pending(agent)
     row = Execution.objects.get(pk=late)
