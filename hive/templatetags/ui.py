@@ -8,6 +8,8 @@ from typing import Any
 
 from django import template
 from django.core.paginator import Page
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
@@ -101,6 +103,21 @@ def notice(content: str, tone: str = "") -> SafeString:
     markup = '<div class="notice {}" role="{}">{}<div>{}</div></div>'
     role = "alert" if tone == "failed" else "note"
     return format_html(markup, tone, role, icon(TONE_ICONS.get(tone, "info")), content)
+
+
+@register.simple_block_tag
+def shown_once(content: str, title: str, value: str, label: str) -> str:
+    """A key or a link that Hive cannot show again. The content says what to do with it."""
+    return render_to_string("ui/shown_once.html", {"title": title, "value": value, "label": label, "note": content})
+
+
+@register.simple_block_tag(takes_context=True)
+def remove_button(
+    context: template.Context, content: str, verb: str, route: str, *args: object, of: str = ""
+) -> str:
+    """Asks the content as a question, then posts to the route. With `of`, a name, it is only an icon."""
+    given = {"question": content, "verb": verb, "url": reverse(route, args=args), "of": of}
+    return render_to_string("ui/remove_button.html", given | {"csrf_token": context["csrf_token"]})
 
 
 @register.inclusion_tag("ui/empty_state.html")

@@ -188,7 +188,7 @@ def test_new_key_is_shown_once_with_its_role_and_context_until_revoked(team, age
     url = f"/agents/{agent.id}/connect"
     made = team.admin.pages.post(url, {"name": "Live", "role": "admin", "context": '{"tenant": "acme"}'})
     page = BeautifulSoup(made.text, "html.parser")
-    token = page.select_one("#new-key code").text
+    token = page.select_one("#shown-once code").text
     assert all(token in snippet.text for snippet in page.select("[id^=snippet-]"))
     assert "no-store" in made["Cache-Control"]
     assert token not in team.admin.pages.get(url).text

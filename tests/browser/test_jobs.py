@@ -72,7 +72,7 @@ def save_tool(page):
 def connect(page, url):
     follow(page, "Connect")
     press(page, "Create key")
-    return AgentClient(url, None, None, page.locator("#new-key code").inner_text())
+    return AgentClient(url, None, None, page.locator("#shown-once code").inner_text())
 
 
 def call_over_mcp(agent, tool, **arguments):

@@ -67,7 +67,7 @@ def test_a_tool_is_created_tested_given_to_an_agent_and_called_over_mcp(page, te
     press("Create Agent")
     page.get_by_role("link", name="Connect", exact=True).click()
     press("Create key")
-    key = page.locator("#new-key code").inner_text()
+    key = page.locator("#shown-once code").inner_text()
 
     with ThreadPoolExecutor() as pool:  # Playwright's event loop runs in this thread.
         tools, called = pool.submit(asyncio.run, list_and_call(f"{team.url}/mcp", key)).result()

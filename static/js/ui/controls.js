@@ -17,8 +17,20 @@ on("click", "[data-copy]", async (button) => {
     button.focus();
     if (!copied) return toast("The browser refused to copy. Select the text and copy it.", "error");
   }
+  const said = Object.assign(document.createElement("span"), { className: "sr-only", textContent: "Copied" });
+  document.getElementById("toasts").append(said);
   button.classList.add("copied");
-  setTimeout(() => button.classList.remove("copied"), 1500);
+  setTimeout(() => {
+    said.remove();
+    button.classList.remove("copied");
+  }, 1500);
+});
+
+// Text that is cut short shows in full under the pointer.
+on("pointerover", ".truncate:not([title])", (element) => {
+  if (element.scrollWidth <= element.clientWidth) return;
+  element.title = element.innerText;
+  element.addEventListener("pointerleave", () => element.removeAttribute("title"), { once: true });
 });
 
 on("click", "[data-back]", () => history.back());
