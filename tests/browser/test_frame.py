@@ -100,6 +100,20 @@ def test_slash_searches_from_any_page_and_results_follow_the_typing(page, team):
     expect(page).to_have_url("/search?q=desk")
 
 
+def test_the_search_box_shows_results_over_the_page_and_the_arrows_choose_one(page, team):
+    agent = team.add_agent(name="Calculations")
+    start_renaming(page)
+    page.get_by_label("Find anything").last.fill("calcul")
+    found = page.get_by_role("link", name="Calculations")
+    expect(found).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(found).to_be_hidden()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Half typed")
+    for key in ("/", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(page).to_have_url(f"/agents/{agent.id}")
+
+
 def add_markup(page, markup):
     page.goto("/settings/account")
     page.evaluate("markup => htmx.swap('.content', markup, {swapStyle: 'innerHTML', settleDelay: 0})", markup)

@@ -44,23 +44,14 @@ on("click", "tr:has(.row-link)", (row, event) => {
 });
 
 document.addEventListener("keydown", (event) => {
-  const command = event.ctrlKey || event.metaKey;
-  if (event.defaultPrevented) return;
-  if (event.key === "Enter" && command && !event.target.closest("a")) {
-    const form = event.target.closest("form");
-    const visible = (selector) => [...(form ?? document).querySelectorAll(selector)].find((button) => button.offsetParent);
-    const button = visible("[data-ctrl-enter]") ?? (form && visible("button.primary"));
-    if (!button && !form) return;
-    event.preventDefault();
-    if (button) button.click();
-    else form.requestSubmit();
-  } else if (event.key === "/" && !command && !event.target.closest("input, textarea, select, [contenteditable], dialog")) {
-    const search = document.getElementById("global-search");
-    if (!search) return;
-    event.preventDefault();
-    if (!search.offsetParent) document.getElementById("sidebar").showPopover();
-    search.focus();
-  }
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.defaultPrevented || event.target.closest("a")) return;
+  const form = event.target.closest("form");
+  const visible = (selector) => [...(form ?? document).querySelectorAll(selector)].find((button) => button.offsetParent);
+  const button = visible("[data-ctrl-enter]") ?? (form && visible("button.primary"));
+  if (!button && !form) return;
+  event.preventDefault();
+  if (button) button.click();
+  else form.requestSubmit();
 });
 
 function filter(input) {
