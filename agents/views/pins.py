@@ -94,6 +94,9 @@ def tool_agents(request: MemberRequest, name: str) -> HttpResponse:
             "movable": usable
             and may_manage(by, item.agent)
             and (item.pinned_id or tool.current_id) != chosen.pk,
+            "earlier": (item.pinned or tool.latest).number - 1
+            if usable and may_manage(by, item.agent)
+            else 0,
             "breaks": (item.pinned_id or tool.current_id) in breaking,
             "in_force": is_in_force(item, item.agent, member),
         }
@@ -109,7 +112,7 @@ def tool_agents(request: MemberRequest, name: str) -> HttpResponse:
         "rows": rows,
         "movable": sum(bool(row["movable"]) for row in rows),
         "others": others,
-        "rolls_back": all(version.number > chosen.number for version in others),
+        "rolls_back": "agent" in request.GET or all(version.number > chosen.number for version in others),
         "usable": usable,
         "candidates": candidates.order_by("name").values_list("pk", "name") if usable else [],
         "saved": "saved" in request.GET,

@@ -36,6 +36,7 @@ STATUSES = {
 TONE_ICONS = {"ok": "check-circle", "waiting": "warning", "failed": "x-circle"}
 JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(:)?|-?\d[\d.eE+-]*|true|false|null')
 MAX_COLOURED = 50_000  # Past this many characters, the spans make a page slow.
+SCREENFULS = re.compile(r"(?:.+\n?){1,200}")  # The browser lays out only the pieces that are in view.
 
 
 @register.simple_tag
@@ -95,6 +96,8 @@ def json_block(value: jsontext.JSON, label: str = "") -> SafeString:
     markup = escape(jsontext.pretty(value), quote=False)
     if len(markup) <= MAX_COLOURED:
         markup = JSON_TOKEN.sub(_colour, markup)
+    else:
+        markup = SCREENFULS.sub(r'<span class="lines">\g<0></span>', markup)
     return code_block(mark_safe(markup), label)
 
 
@@ -108,7 +111,9 @@ def notice(content: str, tone: str = "") -> SafeString:
 @register.simple_block_tag
 def shown_once(content: str, title: str, value: str, label: str) -> str:
     """A key or a link that Hive cannot show again. The content says what to do with it."""
-    return render_to_string("ui/shown_once.html", {"title": title, "value": value, "label": label, "note": content})
+    return render_to_string(
+        "ui/shown_once.html", {"title": title, "value": value, "label": label, "note": content}
+    )
 
 
 @register.simple_block_tag(takes_context=True)

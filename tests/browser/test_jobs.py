@@ -173,9 +173,7 @@ def test_an_alert_leads_to_its_cause_and_the_fix_is_tried_given_to_one_agent_and
     expect(page.get_by_role("row", name="Support")).to_contain_text("Newest")
     assert (status_of(support), status_of(billing)) == ("success", "error")
 
-    page.get_by_label("Move to").select_option("1")
-    expect(page.get_by_role("button", name="Roll back to v1")).to_be_visible()
-    page.get_by_role("checkbox", name="Support").check()
+    follow(page, "Roll back Support")
     press(page, "Roll back to v1")
     expect(page.get_by_role("row", name="Support")).not_to_contain_text("Newest")
     assert status_of(support) == "error"

@@ -50,6 +50,7 @@ class Inspector:
         page.evaluate(UNFOLD)
         found = {"light": page.evaluate(VIOLATIONS, [None, skipped])}
         page.emulate_media(color_scheme="dark")
+        page.evaluate("new Promise(requestAnimationFrame)")  # Scripts hear of the change at the next frame.
         found["dark"] = page.evaluate(VIOLATIONS, [COLOUR_RULES, skipped])
         page.set_viewport_size(PHONE)
         found["phone"] = page.evaluate(OVERFLOWS) + page.evaluate(VIOLATIONS, [WIDTH_RULES, skipped])

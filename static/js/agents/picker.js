@@ -57,6 +57,11 @@ on("htmx:afterRequest", ".picker-note:has(.spinner)", (note, { detail }) => {
   note.querySelector("button").hidden = false;
 });
 
+// The tabs above the form are links, so it is easy to leave it without meaning to.
+addEventListener("beforeunload", (event) => {
+  if (form.matches("[data-unsaved]") && !form.querySelector(".save-bar [aria-busy]")) event.preventDefault();
+});
+
 // The browser cannot point at a wrong value that is out of sight. The server explains those.
 form.addEventListener("invalid", ({ target }) => {
   if (target.offsetParent) return;

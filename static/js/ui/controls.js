@@ -82,15 +82,27 @@ function showWhen(element) {
 each("[data-show-when]", showWhen);
 on("change", "form", (form) => form.querySelectorAll("[data-show-when]").forEach(showWhen));
 
+const panelOf = (tab) => tab.getAttribute("aria-controls");
+
 function selectTab(chosen) {
   for (const tab of chosen.parentElement.querySelectorAll("[role=tab]")) {
     tab.ariaSelected = tab === chosen;
     tab.tabIndex = tab === chosen ? 0 : -1;
-    document.getElementById(tab.getAttribute("aria-controls")).hidden = tab !== chosen;
+    document.getElementById(panelOf(tab)).hidden = tab !== chosen;
   }
 }
-each("[data-tabs]", (tabs) => selectTab(tabs.querySelector("[aria-selected=true]") ?? tabs.querySelector("[role=tab]")));
-on("click", "[data-tabs] [role=tab]", selectTab);
+
+// A choice outlasts a swap that draws the tabs again.
+const chosenPanels = new Set();
+each("[data-tabs]", (list) => {
+  const tabs = [...list.querySelectorAll("[role=tab]")];
+  selectTab(list.querySelector("[aria-selected=true]") ?? tabs.find((tab) => chosenPanels.has(panelOf(tab))) ?? tabs[0]);
+});
+on("click", "[data-tabs] [role=tab]", (tab) => {
+  for (const other of tab.parentElement.children) chosenPanels.delete(panelOf(other));
+  chosenPanels.add(panelOf(tab));
+  selectTab(tab);
+});
 on("keydown", "[data-tabs] [role=tab]", (tab, event) => {
   const next = { ArrowRight: tab.nextElementSibling, ArrowLeft: tab.previousElementSibling }[event.key];
   next?.focus();
