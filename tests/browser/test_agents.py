@@ -109,3 +109,18 @@ def test_show_all_arrives_in_slices_and_loses_no_tick(page, team, upstream):
     expect(page.get_by_text("Saved Analyst")).to_be_visible()
     saved = team.owner.api.ok("GET", f"/agents/{agent.id}")["tools"]
     assert sorted(tool["tool_id"] for tool in saved) == [names[SLICE], names[-1]]
+
+
+def test_a_new_agent_leads_to_a_key_and_the_chosen_client_stays(page, team):
+    page.goto("/agents/new?tool=calculator")
+    page.get_by_label("Name").press_sequentially("Support")
+    with page.expect_event("dialog") as asked:
+        page.once("dialog", lambda dialog: dialog.dismiss())
+        page.locator(".breadcrumbs a").dispatch_event("click")
+    assert asked.value.type == "beforeunload"
+    page.get_by_role("button", name="Create Agent").click()
+    page.get_by_role("link", name="Make a key").click()
+    page.get_by_role("tab", name="MCP clients").click()
+    page.get_by_role("button", name="Create key").click()
+    key = page.locator("#shown-once code").inner_text()
+    expect(page.get_by_role("tabpanel", name="Claude Code")).to_contain_text(key)

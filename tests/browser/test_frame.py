@@ -1,7 +1,10 @@
 """What every page gets from the layout and its scripts."""
 
+import json
+
 from playwright.sync_api import expect
 
+from tests.support import eventually
 from tests.support.browser import open_page
 from tests.support.people import PASSWORD, give_password
 
@@ -154,3 +157,16 @@ def test_htmx_asks_before_it_posts_and_notices_an_expired_sign_in(page):
     page.get_by_role("dialog", name="Really?").get_by_role("button", name="Go").click()
     expect(page.get_by_role("dialog", name="Your sign-in has expired")).to_be_visible()
     page.errors[:] = [error for error in page.errors if "Error Code 401" not in error]
+
+
+def test_a_large_result_is_copied_whole(page, team, upstream):
+    rows = [{"id": number, "name": f"<Order> & {number}"} for number in range(2000)]
+    upstream.reply(rows)
+    team.add_tool(name="orders", endpoint=upstream.url)
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.goto(f"/executions/{team.run('orders')['id']}")
+    page.get_by_role("button", name="Copy Result").click()
+    copied = eventually(
+        lambda: page.evaluate("navigator.clipboard.readText().then((text) => text[0] === '[' && text)")
+    )
+    assert json.loads(copied) == rows

@@ -63,6 +63,8 @@ class Inspector:
     def visit(self, path):
         """The page, and each of its dialogs that has not been seen on another."""
         self.page.goto(path)
+        if path == "/api/v1/docs":  # It is drawn after the page has loaded.
+            self.page.locator(".models").wait_for()
         self.look(path)
         openers = self.page.locator(OPENERS)
         for index, purpose in enumerate(map(shape_of, openers.evaluate_all(PURPOSE))):

@@ -66,5 +66,5 @@ addEventListener("beforeunload", (event) => {
 form.addEventListener("invalid", ({ target }) => {
   if (target.offsetParent) return;
   form.noValidate = true;
-  setTimeout(() => form.requestSubmit());
+  setTimeout(() => form.requestSubmit(form.querySelector(".save-bar button")));
 }, { capture: true });
