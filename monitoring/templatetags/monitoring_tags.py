@@ -4,14 +4,21 @@ from django import template
 from django.conf import settings
 from django.utils.safestring import SafeString, mark_safe
 
+from hive.workspaces.models import Membership
 from monitoring.alerts import conditions, permissions
 from monitoring.figures.tiers import DAY
 from monitoring.figures.windows import Window
+from monitoring.models import Alert
 from tools.execution.workers import live_workers
 
 register = template.Library()
 register.filter("may_change", permissions.may_change)
 register.filter("in_words", conditions.describe)
+
+
+@register.simple_tag
+def firing_count(member: Membership) -> int:
+    return Alert.objects.visible_to(member).filter(resolved_at=None).count()
 
 
 @register.simple_tag

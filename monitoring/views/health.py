@@ -31,7 +31,7 @@ def health(request: MemberRequest) -> HttpResponse:
 
 @member_view
 def banner(request: MemberRequest) -> HttpResponse:
-    return render(request, "monitoring/banner.html#notice")
+    return render(request, "monitoring/banner.html#poll")
 
 
 @require_safe

@@ -157,6 +157,7 @@ def test_an_alert_leads_to_its_cause_and_the_fix_is_tried_given_to_one_agent_and
 
     follow(page.get_by_role("region", name="Alerts that are firing"), "get_order")
     page.wait_for_url("**/executions?*")
+    expect(page.locator("#firing-count")).to_have_text("1 firing")
     page.locator("tbody .row-link").first.click()
     call = page.get_by_role("dialog")
     expect(call).to_contain_text("This API has moved to /v2.")

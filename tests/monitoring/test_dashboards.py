@@ -230,7 +230,7 @@ def test_query_counts_do_not_grow(team):
         record(*(call(tool, age, "x", agent_id=agent.id) for age in (0, HOUR, 2 * DAY)))
         evaluate(workspace_id=team.workspace.pk)  # Else the count would depend on whether the worker has.
         if number in (0, 5):
-            assert [queries(path) for path in paths] == [15, 26, 18, 13, 10, 7]
+            assert [queries(path) for path in paths] == [16, 27, 19, 14, 11, 8]
 
 
 def test_the_health_page_shows_the_oldest_waiting_call_and_a_missing_worker(team):
