@@ -175,7 +175,7 @@ def test_a_secret_s_owner_grants_it_from_the_tool_s_page(team, upstream):
 def test_the_secrets_page_lists_users_and_never_shows_a_value(team):
     team.add_tool(name="uses_it", kind="http", config={"url": "https://api.example.com?k={{KEY}}"})
     pages = team.owner.pages
-    assert "KEY uses_it – Not set" in text_of(pages.get("/settings/secrets"))
+    assert "KEY Not set uses_it" in text_of(pages.get("/settings/secrets"))
     fields = {"name": " KEY ", "value": "s3cr3t-value\r\n", "shared": "on"}
     refused = pages.post("/settings/secrets/set", fields)
     assert refused.status_code == 422 and "s3cr3t" not in refused.text
