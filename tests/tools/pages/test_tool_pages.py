@@ -181,7 +181,8 @@ def test_the_secrets_page_lists_users_and_never_shows_a_value(team):
     assert refused.status_code == 422 and "s3cr3t" not in refused.text
     pages.post("/settings/secrets/set", fields | {"hosts": "https://api.example.com/v1"})
     assert "name is taken" in pages.post("/settings/secrets/set", fields).text
-    assert "KEY Shared uses_it api.example.com" in text_of(pages.get("/settings/secrets"))
+    listed = text_of(pages.get("/settings/secrets"))
+    assert "KEY Shared Set" in listed and f"by {team.owner.user.email} uses_it api.example.com" in listed
     assert "s3cr3t" not in pages.get("/settings/secrets/set?name=KEY").text
     assert (
         "belongs to" in team.member.pages.post("/settings/secrets/set?name=KEY", {"value": "mine now"}).text
