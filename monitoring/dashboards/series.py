@@ -38,15 +38,19 @@ def _rows(lens: Lens) -> tuple[list[Row], list[Row]]:
         apart = _in_bars(lens, tiers.PART, agent_id=lens.agent_id, tool_id=hidden)
     else:
         totals = _in_bars(lens, tiers.WORKSPACE, agent_id="")
-        apart = _in_bars(lens, tiers.TOOL, tool_id=[*hidden, lens.directory.drafts])
+        drafts = [lens.directory.drafts] if lens.tests else []
+        apart = _in_bars(lens, tiers.TOOL, tool_id=hidden + drafts)
     rows = read(totals + apart, "tool_id", "start", *TIMINGS)
     return [row[1:] for row in rows if row[0] <= 0], [row[1:] for row in rows if row[0] > 0]
 
 
 def _in_bars(lens: Lens, family: list[tiers.Tier], **equal: Any) -> list[Rows]:
-    """With `+ 0`, the database walks one range of the index rather than seeking each start for each tool."""
-    return [
-        rows.narrowed(f"start + 0 IN ({','.join(map(str, starts))})")
-        for tier, starts in lens.window.rows_of_bars(family).items()
-        for rows in lens.rollups([(tier, starts[0], starts[-1] + 1)], **equal)
-    ]
+    parts = []
+    for tier, starts in lens.window.rows_of_bars(family).items():
+        since, until = starts[0], starts[-1] + tier.span
+        stretch = lens.rollups([(tier, since, until)], **equal)
+        if len(starts) * tier.span < until - since:
+            # With `+ 0`, the database walks one range of the index, and does not seek each start for each tool.
+            stretch = [rows.narrowed(f"start + 0 IN ({','.join(map(str, starts))})") for rows in stretch]
+        parts += stretch
+    return parts
