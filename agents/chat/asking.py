@@ -1,6 +1,8 @@
 """One request to an agent's model, with each way that it can fail put into words."""
 
 import logging
+import re
+from functools import cache
 
 from agents.access import Access
 from agents.chat.dialects import dialect_of, format_of
@@ -10,6 +12,8 @@ from agents.chat.prompt import system_prompt, tool_definitions
 from agents.formats.base import field, objects
 from agents.models import Provider
 from hive.common.connections import release_connection
+from hive.common.jsontext import JSONObject
+from hive.common.validation import storable
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.execution.outcomes import shorten
@@ -22,9 +26,24 @@ logger = logging.getLogger("hive.chat")
 
 MAX_QUOTE = 500
 MANY_TOOLS = 128  # OpenAI's limit.
+# Any other reason, such as vLLM's `abort` or OpenRouter's `error`, leaves a reply that only looks whole.
+FINISHED = {
+    "stop",
+    "tool_calls",
+    "tool_call",
+    "function_call",
+    "end_turn",
+    "tool_use",
+    "stop_sequence",
+    "eos",
+    "eos_token",
+}
+TOO_LONG = re.compile(
+    r"context[ _](length|size|window)|(prompt|input) is too long|input token count", re.IGNORECASE
+)
 CUT_SHORT = {
     **dict.fromkeys(
-        ("length", "max_tokens", "model_context_window_exceeded"),
+        ("length", "max_tokens", "model_length", "model_context_window_exceeded"),
         "The model ran out of tokens before it finished. Ask for less, or start a new conversation.",
     ),
     **dict.fromkeys(("content_filter", "refusal"), "The provider stopped the reply under its content rules."),
@@ -44,7 +63,13 @@ def ask(
     """Fills in `reply`. Raises CallError unless it is whole."""
     from agents.chat.transport import checked_client
 
-    vault = vault_of(access.snapshot)
+    @cache
+    def abridged() -> list[JSONObject]:
+        messages = messages_of(conversation_id, provider.kind, model, abridged=True)
+        release_connection()
+        return messages
+
+    vault, dialect = vault_of(access.snapshot), dialect_of(provider.kind)
     request = Request(
         provider.base_url,
         _key(provider, vault),
@@ -56,7 +81,13 @@ def ask(
     release_connection()  # The reply may take minutes.
     with checked_client(provider.base_url, vault.network, deadline) as client:
         try:
-            dialect_of(provider.kind).stream(request, client, reply)
+            try:
+                dialect.stream(request, client, reply)
+            except Exception as error:
+                # Or one result too long for the model, or a bad image, would end the conversation for good.
+                if getattr(error, "status_code", 0) not in (400, 413) or abridged() == request.messages:
+                    raise
+                dialect.stream(request._replace(messages=abridged()), client, reply)
         except Exception as error:
             if not deadline.passed:
                 redactor = Redactor([request.key], within=vault.redactor)
@@ -68,9 +99,10 @@ def ask(
             f"{provider.name} ended its stream before the reply was whole. Check its address, or try again."
         )
         raise CallError("provider_error", message)
-    if reply.stop_reason in CUT_SHORT:
-        unrun = " Its unfinished calls did not run." if reply.calls else ""
-        raise CallError("cut_short", CUT_SHORT[reply.stop_reason] + unrun)
+    if (reason := reply.stop_reason.lower()) not in FINISHED:
+        quote = storable(vault.redactor.text(reason))[:100]
+        cause = CUT_SHORT.get(reason, f"{provider.name} ended the reply early, with the reason “{quote}”.")
+        raise CallError("cut_short", cause + (" Its calls did not run." if reply.calls else ""))
     if not reply.calls and not "".join(reply.text).strip():
         raise CallError("provider_error", "The model gave an empty reply. Try again.")
 
@@ -114,7 +146,12 @@ def _explain(error: Exception, name: str, request: Request, redactor: Redactor) 
         getattr(error, "status_code", 200),
     )
     advice = ADVICE.get(status, "Try again in a moment." if status >= 500 or status == 200 else "")
-    if not advice and len(request.tools) > MANY_TOOLS:
+    if TOO_LONG.search(quote):
+        advice = (
+            "The conversation is too long for this model. Start a new one, "
+            "or give the agent fewer tools or a model with a larger context."
+        )
+    elif not advice and len(request.tools) > MANY_TOOLS:
         advice = f"With {len(request.tools)} tools, switch on “Let the model search for tools”."
     what = "failed during its reply" if status == 200 else f"answered {status}"
     return f"{name} {what}: {quote}. {advice}".strip()

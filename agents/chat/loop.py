@@ -11,6 +11,7 @@ from agents.calls import caller_of, start_call
 from agents.chat import live
 from agents.chat.asking import ask
 from agents.chat.dialects.base import Reply, RequestedCall
+from agents.chat.history import author
 from agents.chat.holding import Hold, HoldLost
 from agents.chat.providers import choose_model
 from agents.chat.uses import close_turn, collect_outcomes, open_uses, record
@@ -136,10 +137,10 @@ def _take_step(turn: Turn, hold: Hold) -> bool:
     except CallError:
         if any(reply.text) or reply.output_tokens:
             with hold.writing():
-                _save_step(turn, model, reply, redactor)
+                _save_step(turn, author(provider.kind, model), reply, redactor)
         raise
     with hold.writing(**({} if reply.calls else {"status": Status.SUCCESS})):
-        step = _save_step(turn, model, reply, redactor)
+        step = _save_step(turn, author(provider.kind, model), reply, redactor)
         ToolUse.objects.bulk_create(_use(call, step, access, redactor) for call in reply.calls)
     return bool(reply.calls)
 

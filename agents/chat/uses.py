@@ -76,7 +76,7 @@ def close_turn(turn: Turn) -> None:
             return
         unlogged = ToolUse.objects.filter(step__turn=turn.pk, logged=False)
         unlogged.exclude(error_code="").update(error_message=outcomes.NOT_LOGGED)
-        unlogged.update(erased=True, arguments=None, result=None, preview="")
-        Step.objects.filter(turn=turn.pk).update(reasoning=None)
+        if unlogged.update(erased=True, arguments=None, result=None, preview="") or not agent.log_executions:
+            Step.objects.filter(turn=turn.pk).update(reasoning=None)
         Conversation.objects.filter(pk=turn.conversation_id).update(updated_at=now)
     live.announce(turn.pk)

@@ -78,11 +78,11 @@ class Step(models.Model):
     """One reply of the model."""
 
     turn = models.ForeignKey(Turn, models.CASCADE, related_name="steps")
-    model = models.CharField(max_length=200, blank=True)
+    model = models.CharField(max_length=200, blank=True)  # After its format, as in openai/llama3.2.
     input_tokens = models.PositiveIntegerField(null=True)  # None: the provider did not say.
     output_tokens = models.PositiveIntegerField(null=True)
     text = models.TextField(blank=True)
-    # What the provider wants back with the results, until the turn ends.
+    # What the provider wants back in later requests.
     reasoning = JSONTextField(null=True)
 
     class Meta:

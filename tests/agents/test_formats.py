@@ -217,3 +217,19 @@ _turns = st.recursive(
 def test_any_turn_is_read_or_refused(turn, format):
     with suppress(Invalid):
         assert all(isinstance(call.name, str) for call in read_turn(turn, format))
+
+
+@pytest.mark.parametrize(
+    ("format", "around", "cause"),
+    [
+        ("openai", lambda turn: {"choices": [{"message": turn, "finish_reason": "length"}]}, "cut off"),
+        ("openai-responses", lambda turn: {"output": turn, "status": "incomplete"}, "cut off"),
+        ("anthropic", lambda turn: turn | {"stop_reason": "max_tokens"}, "cut off"),
+        ("gemini", lambda turn: {"candidates": [{"content": turn, "finishReason": "MAX_TOKENS"}]}, "cut off"),
+        ("openai", lambda turn: [turn, {"role": "tool", "tool_call_id": "call_0"}], "run again"),
+        ("openai-responses", lambda turn: [*turn, {"type": "function_call_output"}], "run again"),
+    ],
+)
+def test_calls_that_were_cut_off_or_already_answered_are_refused(format, around, cause):
+    with pytest.raises(Invalid, match=cause):
+        read_turn(around(TURNS[format](("delete_orders", {}))), format)

@@ -24,6 +24,13 @@ def _text_of(arguments):
     return arguments if isinstance(arguments, str) else json.dumps(arguments)
 
 
+def streamed(*deltas, reason="tool_calls"):
+    """A reply of Chat Completions with exactly these deltas, for what other servers than OpenAI's send."""
+    choices = [*({"delta": delta} for delta in deltas), {"delta": {}, "finish_reason": reason}]
+    body = "".join(f"data: {json.dumps({'choices': [choice]})}\n\n" for choice in choices)
+    return Reply(body=body, headers={"Content-Type": "text/event-stream"})
+
+
 class ScriptedModel(Upstream):
     def __init__(self):
         super().__init__()

@@ -12,6 +12,7 @@ MAX_TOKENS = 8192  # The API requires a limit.
 
 class AnthropicDialect(Dialect):
     sees_images = True
+    wants_all_reasoning = False  # A thought is refused once the prompt or the tools have changed.
 
     def assistant_message(self, text: str, calls: list[tuple[ToolCall, JSON]], reasoning: JSON) -> JSONObject:
         said = [{"type": "text", "text": text}] if text else []

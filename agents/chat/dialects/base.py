@@ -40,10 +40,11 @@ class Reply:
 
 class Dialect(ABC):
     sees_images: ClassVar[bool]  # In the result of a tool.
+    wants_all_reasoning: ClassVar[bool]  # Or only that of the turn in progress.
 
     @abstractmethod
     def assistant_message(self, text: str, calls: list[tuple[ToolCall, JSON]], reasoning: JSON) -> JSONObject:
-        """An earlier reply that made calls, each given with its signature."""
+        """An earlier reply. Each of its calls is given with its signature."""
 
     @abstractmethod
     def stream(self, request: Request, client: "httpx2.Client", reply: Reply) -> None:

@@ -1,5 +1,7 @@
 """Chat Completions: OpenAI's, and that of every compatible server."""
 
+from contextlib import suppress
+
 import httpx2
 from openai import OpenAI, omit
 from openai.types.chat.chat_completion_chunk import ChoiceDeltaToolCall
@@ -14,6 +16,7 @@ NO_KEY = "none"  # The SDK insists on one, and would otherwise read the operator
 
 class OpenAIDialect(Dialect):
     sees_images = False
+    wants_all_reasoning = True  # DeepSeek refuses a conversation that lacks any.
 
     def assistant_message(self, text: str, calls: list[tuple[ToolCall, JSON]], reasoning: JSON) -> JSONObject:
         tool_calls = [
@@ -25,7 +28,9 @@ class OpenAIDialect(Dialect):
             | ({"extra_content": signature} if signature else {})
             for call, signature in calls
         ]
-        message = {"role": "assistant", "content": text or None, "tool_calls": tool_calls}
+        message = {"role": "assistant", "content": text or None} | (
+            {"tool_calls": tool_calls} if calls else {}
+        )
         return message | ({"reasoning_content": "".join(reasoning)} if reasoning else {})
 
     def stream(self, request: Request, client: httpx2.Client, reply: Reply) -> None:
@@ -55,21 +60,49 @@ class OpenAIDialect(Dialect):
                     reply.stop_reason = choice.finish_reason or reply.stop_reason
                     if not (delta := choice.delta):
                         continue
-                    reply.text.append(delta.content or delta.refusal or "")
+                    reply.text.append(_text_in(delta.content or delta.refusal or ""))
                     if thought := getattr(delta, "reasoning_content", None):
                         reply.reasoning = reply.reasoning or []
                         reply.reasoning.append(thought)
                     for part in delta.tool_calls or ():
                         _add_to_calls(part, by_index, reply)
+        reply.calls = [
+            call for at, call in enumerate(reply.calls) if not _repeated(call, reply.calls[at + 1 :])
+        ]
+
+
+def _text_in(content: JSON) -> str:
+    """Mistral's reasoning models send a list of parts."""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
 
 
 def _add_to_calls(part: ChoiceDeltaToolCall, by_index: dict[int, RequestedCall], reply: Reply) -> None:
-    call, name = by_index.get(part.index), (part.function and part.function.name) or ""
-    # Some servers send whole calls one after another, all with the same index or none.
-    if call is None or (name and call.name and (not part.id or part.id != call.id)):
+    call, call_id = by_index.get(part.index), str(part.id or "")
+    name, piece = (part.function.name or "", part.function.arguments) if part.function else ("", None)
+    piece = piece if isinstance(piece, str) else "" if piece is None else jsontext.dumps(piece)
+    if call is None or _starts_another(call, call_id, name, piece):
         call = by_index[part.index] = RequestedCall()
         reply.calls.append(call)
-    call.id, call.name = call.id or part.id or "", call.name or name
+    call.id, call.name = call.id or call_id, call.name or name
     call.signature = getattr(part, "extra_content", None) or call.signature
-    if piece := part.function and part.function.arguments:
-        call.arguments.append(piece if isinstance(piece, str) else jsontext.dumps(piece))
+    call.arguments.append(piece)
+
+
+def _starts_another(call: RequestedCall, call_id: str, name: str, piece: str) -> bool:
+    """Some servers give every call the same index and id, and others repeat the name with each piece."""
+    if not (name and call.name):
+        return False
+    if name != call.name or (call_id and call.id and call_id != call.id):
+        return True
+    with suppress(ValueError):
+        return piece.lstrip().startswith("{") and isinstance(jsontext.loads("".join(call.arguments)), dict)
+    return False
+
+
+def _repeated(call: RequestedCall, later: list[RequestedCall]) -> bool:
+    """LocalAI sends a call, or its start, again under another index. It must run once."""
+    return bool(call.id) and any(
+        (other.id, other.name) == (call.id, call.name)
+        and "".join(other.arguments).startswith("".join(call.arguments))
+        for other in later
+    )

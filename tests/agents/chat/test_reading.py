@@ -1,14 +1,9 @@
 """What a model writes, read without a server."""
 
-import json
-
-import httpx2
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.chat.dialects import dialect_of
-from agents.chat.dialects.base import Reply, Request
 from agents.chat.markdown import LINK_SCHEMES, render_markdown
 
 FRAGMENTS = [
@@ -36,22 +31,3 @@ def test_markdown_keeps_emphasis_tables_and_code():
     html = render_markdown("**Up** `<b>`\n\n| Price |\n|--:|\n| 1 |")
     assert "<strong>Up</strong> <code>&lt;b&gt;</code>" in html
     assert '<td class="align-right">1</td>' in html
-
-
-def test_whole_calls_without_an_index_stay_apart_and_keep_their_signature():
-    calls = [
-        {
-            "id": "",
-            "function": {"name": "weather", "arguments": '{"city":"Oslo"}'},
-            "extra_content": {"s": "1"},
-        },
-        {"id": "", "function": {"name": "weather", "arguments": '{"city":"Lima"}'}},
-    ]
-    chunk = {"choices": [{"delta": {"tool_calls": calls}, "finish_reason": "stop"}]}
-    transport = httpx2.MockTransport(lambda _: httpx2.Response(200, text=f"data: {json.dumps(chunk)}\n\n"))
-    reply, request = Reply(), Request("http://127.0.0.1:1/v1", "", "m", "", [], [])
-    dialect_of("openai-compatible").stream(request, httpx2.Client(transport=transport), reply)
-    assert [(call.arguments, call.signature) for call in reply.calls] == [
-        (['{"city":"Oslo"}'], {"s": "1"}),
-        (['{"city":"Lima"}'], None),
-    ]
