@@ -5,11 +5,17 @@ from datetime import datetime, timedelta
 import docx
 import openpyxl
 import pytest
-from pypdf import PdfWriter
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from pypdf import PageObject, PdfWriter
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject, TextStringObject
 
 from hive.common import jsontext
 from tools.builtins.reading.documents import read_document
+from tools.builtins.reading.pdf import pdf_pages
 from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.files import upload_file
@@ -89,6 +95,85 @@ def test_a_pdf_keeps_its_columns_and_what_was_typed_into_its_form(read):
     _, header, debit, credit, *form = read("a.pdf", saved(writer.write))["text"].split("\n")
     assert debit.index("5") < len("Debit") < credit.index("7") <= len(header)
     assert form == ["", "[PDF form fields]", "Payee: Zoë"]
+
+
+def test_a_pdf_page_is_extracted_again_only_for_text_that_its_layout_omits(monkeypatch):
+    writer = PdfWriter(
+        clone_from=io.BytesIO(pdf("Honey", "Wax) Tj 0 1 -1 0 50 50 Tm (Turned", "Jar", "Logo"))
+    )
+    _, _, page, logo = writer.pages
+    form = DecodedStreamObject()
+    form.set_data(logo.get_contents().get_data())
+    form.update({NameObject("/Subtype"): NameObject("/Form"), NameObject("/Resources"): logo["/Resources"]})
+    page["/Resources"][NameObject("/XObject")] = DictionaryObject(
+        {NameObject("/X"): writer._add_object(form)}
+    )
+    content = DecodedStreamObject()
+    content.set_data(page.get_contents().get_data() + b"/X Do")
+    page.replace_contents(content)
+    extracted, extract = [], PageObject.extract_text
+    monkeypatch.setattr(
+        PageObject,
+        "extract_text",
+        lambda page, **how: extracted.append(page.page_number) or extract(page, **how),
+    )
+    [read] = pdf_pages(saved(writer.write))
+    assert "Turned" in read["text"] and read["text"].count("Logo") == 2
+    assert extracted == [0, 1, 1, 2, 2, 3]
+
+
+def word_xml(tag, inside, attributes=""):
+    return parse_xml(f"<w:{tag} {nsdecls('w')} {attributes}>{inside}</w:{tag}>")
+
+
+def test_word_clauses_have_the_numbers_that_word_shows(read):
+    document = docx.Document()
+    forms = [("decimal", "%1."), ("decimal", "%1.%2"), ("lowerLetter", "(%3)"), ("upperRoman", "%4")]
+    levels = "".join(
+        f'<w:lvl w:ilvl="{at}"><w:start w:val="{3 if at in (0, 3) else 1}"/>'
+        f'<w:numFmt w:val="{form}"/><w:lvlText w:val="{text}"/></w:lvl>'
+        for at, (form, text) in enumerate(forms)
+    )
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="1"/></w:lvlOverride>'
+    rules = document.part.numbering_part.element
+    rules.insert(0, word_xml("abstractNum", levels, 'w:abstractNumId="90"'))
+    for list_id, more in ((91, ""), (92, restart)):
+        rules.append(word_xml("num", f'<w:abstractNumId w:val="90"/>{more}', f'w:numId="{list_id}"'))
+
+    def number(element, depth, list_id=91):
+        inside = f'<w:ilvl w:val="{depth}"/><w:numId w:val="{list_id}"/>'
+        element.get_or_add_pPr().append(word_xml("numPr", inside))
+        return element
+
+    number(document.styles["Heading 1"].element, 0)
+    document.add_heading("Fees", 1)
+    for depth in (1, 2, 2, 3, 3):
+        number(document.add_paragraph("x")._p, depth)
+    number(document.add_paragraph()._p, 1).pPr.append(word_xml("rPr", "<w:del/>"))
+    number(document.add_table(1, 1).cell(0, 0).paragraphs[0]._p, 1)
+    number(document.add_paragraph("x")._p, 2)
+    number(document.add_heading("Unnumbered", 1)._p, 0, 0)
+    document.add_heading("Term", 1)
+    for depth in (0, 1, 0):
+        number(document.add_paragraph("x")._p, depth, 92)
+    assert read("a.docx", saved(document.save))["text"].split("\n\n") == [
+        *["# 3. Fees", "3.1 x", "(a) x", "(b) x", "III x", "IV x", "| 3.2 |\n| --- |", "(a) x"],
+        *["# Unnumbered", "# 4. Term", "1. x", "1.1 x", "2. x"],
+    ]
+
+
+def test_word_footnotes_are_marked_and_follow_the_body(read):
+    document, notes = docx.Document(), ""
+    for note_id, text, note in ((7, "Net", "Before tax."), (2, "Due", "In 30 days.")):
+        document.add_paragraph(text).add_run()._r.append(
+            word_xml("footnoteReference", "", f'w:id="{note_id}"')
+        )
+        notes = f'<w:footnote w:id="{note_id}"><w:p><w:r><w:t>{note}</w:t></w:r></w:p></w:footnote>{notes}'
+    content = f"<w:footnotes {nsdecls('w')}>{notes}</w:footnotes>".encode()
+    part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, content)
+    document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+    expected = "Net[^1]\n\nDue[^2]\n\n[^1]: Before tax.\n\n[^2]: In 30 days."
+    assert read("a.docx", saved(document.save))["text"] == expected
 
 
 def test_formatting_that_changes_the_meaning_is_kept(read):

@@ -1,16 +1,23 @@
 import io
+import logging
+import sys
 import textwrap
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from logging.handlers import BufferingHandler
+from typing import Any
 
 from pypdf import PageObject, PdfReader
 from pypdf.errors import FileNotDecryptedError, LimitReachedError
+from pypdf.generic import DictionaryObject
 
 from hive.common.jsontext import JSONObject
 from tools.builtins.reading.pages import TooLargeUnpacked, Unreadable, text_pages
 
 LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_warnings = BufferingHandler(sys.maxsize)
+logging.getLogger("pypdf").addHandler(_warnings)
 
 
 def pdf_pages(content: bytes) -> Iterator[JSONObject]:
@@ -40,9 +47,18 @@ def _answers(reader: PdfReader) -> Iterator[str]:
 
 def _text_of(page: PageObject) -> str:
     """Only the layout shows whether an amount is under Debit or Credit, but it omits turned and embedded text."""
-    plain = page.extract_text().strip()
+    laid_out = ""
+    _warnings.flush()
     with suppress(Exception):  # The plain text will do.
-        laid_out = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
-        if len("".join(laid_out.split())) == len("".join(plain.split())):
-            return textwrap.dedent(laid_out).strip("\n").rstrip()
-    return plain
+        text = page.extract_text(extraction_mode="layout", layout_mode_space_vertically=False)
+        laid_out = textwrap.dedent(text).strip("\n").rstrip()
+        # pypdf warns of all that it leaves out, except what is embedded.
+        if laid_out and not _warnings.buffer and not _embeds(page):
+            return laid_out
+    plain = page.extract_text().strip()
+    return laid_out if len("".join(laid_out.split())) == len("".join(plain.split())) else plain
+
+
+def _embeds(page: Any) -> bool:
+    objects = page["/Resources"].get("/XObject", DictionaryObject()).get_object()
+    return any(objects[name]["/Subtype"] == "/Form" for name in objects)
