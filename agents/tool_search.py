@@ -66,6 +66,14 @@ CALL_PARAMETERS = Parameters(
 MAX_TOPIC_TEXT = 400
 WEIGHTS = {"names": 6.0, "labels": 3.0, "description": 2.0, "parameters": 0.5}
 FILLERS = {"a", "an", "and", "for", "i", "in", "is", "it", "me", "my", "of", "on", "the", "to", "with"}
+FILLERS |= {"are", "how", "what", "which", "who"}
+# One API's word for an action is seldom the one that a model searches for.
+VERBS = {
+    **dict.fromkeys(("add", "insert", "make", "new"), "create"),
+    **dict.fromkeys(("fetch", "read", "retrieve", "show"), "get"),
+    **dict.fromkeys(("change", "edit", "modify"), "update"),
+    **dict.fromkeys(("drop", "remove"), "delete"),
+}
 CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
@@ -136,7 +144,7 @@ class Index:
         return {"tools": found, "matches": len(ranked), **advice}
 
     def _ranked(self, query: str) -> list[Definition]:
-        words = [word for word in dict.fromkeys(_words(query)) if word not in FILLERS] or _words(query)
+        words = [word for word in dict.fromkeys(_terms(query)) if word not in FILLERS] or _words(query)
         if not words:
             return self._definitions
         # A whole word matches twice, as itself and as a prefix, so it outranks a longer one.
@@ -153,12 +161,14 @@ class Index:
 
 
 def _columns(tool: Tool, definition: Definition) -> list[str]:
-    parameters = [
-        f"{name} {schema.get('description', '') if isinstance(schema, dict) else ''}"
-        for name, schema in definition.parameters.items()
-    ]
+    # Only their names: BM25 discounts a long row, which would bury a tool under its own parameters.
+    parameters = list(definition.parameters)
     texts = ([definition.name, definition.display_name], _labels(tool), [definition.description], parameters)
-    return [" ".join(_words(" ".join(text))) for text in texts]
+    return [" ".join(_terms(" ".join(text))) for text in texts]
+
+
+def _terms(text: str) -> list[str]:
+    return [VERBS.get(word, word) for word in _words(text)]
 
 
 def _words(text: str) -> list[str]:

@@ -46,6 +46,19 @@ def test_best_match_comes_first(query, best):
     assert INDEX.search(query, 5)["tools"][0]["name"] == best
 
 
+def test_action_is_found_by_another_name_and_despite_long_parameters():
+    wordy = takes("text", text={"type": "string", "description": "Says more. " * 100})
+    names = ["list_pets", "remove_pet", "add_pet", "post_note_thread_reply", *CATALOGUE]
+    definitions = [Definition(name, "http", {}) for name in names]
+    index = Index(
+        [(Tool(), each) for each in (*definitions, Definition("post_note", "http", {}, input_schema=wordy))]
+    )
+    best = [
+        index.search(query, 1)["tools"][0]["name"] for query in ("create pet", "delete pet", "post a note")
+    ]
+    assert best == ["add_pet", "remove_pet", "post_note"]
+
+
 def test_empty_query_lists_and_no_match_advises():
     assert INDEX.search("", 3)["matches"] == len(CATALOGUE)
     assert INDEX.search("zeppelin", 3).keys() == {"tools", "matches", "advice"}
