@@ -142,7 +142,7 @@ def _explain(error: Exception, name: str, request: Request, redactor: Redactor) 
     body = next(iter(objects(error.body)), error.body)
     said = field(field(body, "error"), "message") or field(body, "message") or body or "nothing more"
     quote, status = (
-        shorten(redactor.text(str(said)), MAX_QUOTE).rstrip(". "),
+        shorten(storable(redactor.text(str(said))), MAX_QUOTE).rstrip(". "),
         getattr(error, "status_code", 200),
     )
     advice = ADVICE.get(status, "Try again in a moment." if status >= 500 or status == 200 else "")

@@ -6,6 +6,7 @@ import pytest
 
 from agents.models import Step
 from tests.agents.chat.test_loop import OSLO, both_kinds, results_in, send
+from tests.support import eventually
 from tests.support.models import Say, streamed
 from tests.support.upstream import Reply
 
@@ -117,3 +118,9 @@ def test_thought_that_is_refused_is_left_out(team, model, weather):
     model.will(Say(calls=[OSLO]), stale, "Clear.")
     assert send(team.add_agent(["weather"])).json()["text"] == "Clear."
     assert [block["type"] for block in model.requests[-1].json["messages"][1]["content"]] == ["tool_use"]
+
+
+def test_error_with_half_a_character_can_be_shown(team, model):
+    model.will(Reply({"error": {"message": "Failed to parse \ud83d"}}, status=400))
+    url = team.owner.pages.post(f"/agents/{team.add_agent().id}/chat", {"message": "Hi"}).url
+    eventually(lambda: "Failed to parse ?" in team.owner.pages.get(url).text)
