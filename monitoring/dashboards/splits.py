@@ -74,7 +74,7 @@ def by_agent(lens: Lens, tool_id: int) -> Split:
 def by_version(tool_id: int, latest: int) -> Split:
     def subject(version: int) -> Subject:
         label = f"Version {version}" if version else "No saved version"
-        return Subject(label, {"version": version}, note="Latest" * (version == latest))
+        return Subject(label, {"version": version}, note="Newest" * (version == latest))
 
     return Split("Version", "version", tiers.PART, {"tool_id": tool_id}, subject, "version_")
 
