@@ -41,6 +41,16 @@ def test_a_declared_path_parameter_may_follow_a_colon(team, upstream, bring, doc
     assert upstream.requests[-1].path == "/jobs/7/:cancel"
 
 
+def test_a_quoted_number_is_read_as_the_number(bring, saved, document):
+    size = {"type": "integer", "minimum": "0.5", "maximum": "100", "multipleOf": "few", "enum": ["10", "20"]}
+    schema = {"properties": {"size": size, "code": TEXT | {"maxLength": "3", "enum": ["10"]}}}
+    bring(document({"/pots": {"post": {"operationId": "add", **body(schema)}}}))
+    assert saved("add")["input_schema"]["properties"] == {
+        "size": {"type": "integer", "minimum": 0.5, "maximum": 100, "enum": [10, 20]},
+        "code": TEXT | {"maxLength": 3, "enum": ["10"]},
+    }
+
+
 def test_references_and_all_of_are_resolved_shown_and_sent(team, upstream, bring, saved, document):
     components = {
         "parameters": {"Size": {"name": "size", "in": "query", "schema": ref("Size")}},

@@ -1,5 +1,6 @@
 """From OpenAPI's schemas to Draft 7, written in place and small enough for a model to read."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import regex
@@ -13,6 +14,7 @@ from tools.templating import as_text
 TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
 FORMATS = ("date", "date-time", "time", "duration", "email", "uuid", "uri", "hostname", "ipv4", "ipv6")
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
+NUMERIC = (*COUNTS, "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 MAX_REFERENCE_CHAIN = 40
 
 
@@ -133,7 +135,9 @@ class Converter:
 
     def _add_values(self, schema: JSONObject, result: JSONObject) -> None:
         def typed(value: JSON) -> JSON:
-            """YAML reads an unquoted 200 or true as no string."""
+            """YAML reads an unquoted 200 or true as no string, and authors quote numbers."""
+            if result.get("type") in ("integer", "number"):
+                return _unquoted(value)
             return (
                 as_text(value) if result.get("type") == "string" and isinstance(value, int | float) else value
             )
@@ -181,7 +185,15 @@ def _types(schema: JSONObject) -> JSONObject:
     return {"type": names if len(names) > 1 else names[0]} if names else {}
 
 
+def _unquoted(value: JSON) -> JSON:
+    with suppress(ValueError):
+        if isinstance(value, str) and type(number := jsontext.loads(value)) in (int, float):
+            return number
+    return value
+
+
 def _limits(schema: JSONObject) -> JSONObject:
+    schema = schema | {key: _unquoted(schema[key]) for key in NUMERIC if key in schema}
     limits: JSONObject = {
         key: schema[key] for key in COUNTS if type(schema.get(key)) is int and schema[key] >= 0
     }
