@@ -9,6 +9,7 @@ from hive.common.errors import NotFound
 from hive.common.ids import digest, first_free
 from hive.common.jsontext import JSON, JSONObject
 from hive.workspaces.models import Membership
+from tools.kinds.http.bodies import body_format
 from tools.kinds.registry import kind_named
 from tools.limits import MIN_SECRET_LENGTH
 from tools.models import Grant, Secret
@@ -54,12 +55,14 @@ def find_credentials(fields: JSONObject, secrets: frozenset[str]) -> list[Creden
     """`secrets` are the names in use."""
     found: dict[str, Credential] = {}
     stem = (fields.get("name") or "tool").upper()[:45]
-    for path, text in _texts(fields.get("config") or {}, ()):
+    config = fields.get("config") or {}
+    for path, text in _texts(config, ()):
         for typed, word in _candidates(path[-1], text):
             if typed in secrets or NOT_A_VALUE.fullmatch(typed) or any(typed in other for other in found):
                 continue
             taken = secrets | {each.name for each in found.values()}
-            value = unquote(typed) if path == ("url",) else typed
+            is_encoded = path == ("url",) or (path == ("body",) and body_format(config) == "form")
+            value = unquote(typed) if is_encoded else typed
             if len(value) >= MIN_SECRET_LENGTH:
                 name = first_free(f"{stem}_{word}", taken)
                 found[typed] = Credential(typed, value, " → ".join(path), name)

@@ -65,6 +65,7 @@ def test_a_good_definition_gets_none():
             },
             [],
         ),
+        ({"body_format": "form", "body": "client_secret=abc%2Fdef123&a=1"}, ["abc/def123"]),
         ({"signing_secret": "signing2024", "secrets": ["API_TOKEN"]}, []),
     ],
 )

@@ -32,6 +32,13 @@ def test_a_template_is_saved_and_then_passes_through_every_step_unchanged(team, 
     assert saved(team, name) == before
 
 
+def test_what_an_input_cannot_show_survives_an_edit_of_something_else(team, upstream):
+    config = {"url": upstream.url, "query": {"query": "{ a\nb }", "separator": " "}}
+    team.add_tool(name="stock", kind="http", config=config)
+    editing(team.owner, step="endpoint").press("save", timeout_seconds="5")
+    assert (saved(team)["timeout_seconds"], saved(team)["config"]) == (5, config)
+
+
 @pytest.mark.parametrize(
     ("name", "message"),
     [("", "Give the tool a name"), ("9 lives", "letters, digits"), ("calculator", "already taken")],

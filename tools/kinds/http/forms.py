@@ -194,6 +194,9 @@ class HttpForm(EndpointForm):
 
     def definition_fields(self) -> JSONObject:
         fields = super().definition_fields()
+        if "method" not in self.config and fields["config"] == self.config | {"method": "GET"}:
+            # Spelling out the default is no change.
+            del fields["config"]["method"]
         chosen = self.cleaned_data["body_format"] or "json"
         if chosen != body_format(fields["config"]):
             fields["config"]["body_format"] = chosen

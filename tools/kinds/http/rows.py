@@ -64,8 +64,11 @@ def keeping_types(cleaned: JSONObject, before: JSON) -> JSONObject:
     """A row that was not edited keeps its value as it was, such as the number 10."""
     before = before if isinstance(before, dict) else {}
     return {
-        name: before[name]
-        if name in before and rows_of({name: before[name]}) == rows_of({name: value})
-        else value
+        name: before[name] if name in before and _as_posted(before[name]) == _as_posted(value) else value
         for name, value in cleaned.items()
     }
+
+
+def _as_posted(value: JSON) -> list[str]:
+    """An input drops line ends, and the widget strips what is left."""
+    return [re.sub("[\r\n]", "", text).strip() for _, text in rows_of({"": value})]
