@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from enum import Enum
 from typing import Final
 
@@ -91,17 +92,24 @@ class DataTemplate:
         return template if template.placeholders else template.render(str)
 
     def fill(self, lookup: Lookup) -> JSON:
-        """A field or item that is only an absent parameter is left out. The whole may be ABSENT."""
+        """A field or item that holds nothing but absent parameters is left out. The whole may be ABSENT."""
         return _fill(self._root, lookup)
+
+    def document(self, lookup: Lookup) -> JSON:
+        """As `fill`, but an outermost object or array stays, however empty."""
+        filled = self.fill(lookup)
+        return type(self._root)() if filled is ABSENT and isinstance(self._root, dict | list) else filled
 
 
 def _fill(node: JSON, lookup: Lookup) -> JSON:
     if isinstance(node, Template):
         return lookup(node.sole) if node.sole else node.text(lookup)
-    if isinstance(node, dict):
-        return {key: value for key, child in node.items() if (value := _fill(child, lookup)) is not ABSENT}
-    if isinstance(node, list):
-        return [value for child in node if (value := _fill(child, lookup)) is not ABSENT]
+    # One that ends up empty is left out too: to most services, `"labels": []` says to remove them all.
+    if node and isinstance(node, dict):
+        fields = {key: value for key, child in node.items() if (value := _fill(child, lookup)) is not ABSENT}
+        return fields or ABSENT
+    if node and isinstance(node, list):
+        return [value for child in node if (value := _fill(child, lookup)) is not ABSENT] or ABSENT
     return node
 
 
@@ -110,8 +118,8 @@ def as_text(value: JSON) -> str:
         return value
     if value is None or value is ABSENT:
         return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
-        return str(int(value))  # JSON Schema lets 4.0 through as an integer, and no service has a /pots/4.0.
+    if isinstance(value, float):  # No service has a /pots/4.0, and many read an amount of 1e-05 as 1.
+        return format(Decimal(repr(value)).normalize(), "f")
     return jsontext.dumps(value)
 
 

@@ -14,7 +14,7 @@ MARK = "[redacted]"
 MIN_LENGTH = 4  # For parts of a secret, such as the password in a URL.
 MIN_URL_PATH = 12  # A path this long, as in a Slack webhook, is a credential by itself.
 _JSON_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
-_URL_SAFE_BASE64 = {"+": "-", "/": "_"}
+_OTHER_SPELLINGS = {"+": "-", "/": "_", " ": "+", "'": "&apos;"}  # In URL-safe base64, forms and XML.
 
 
 class Needle:
@@ -45,9 +45,7 @@ def _spellings(character: str) -> str:
         "".join(rf"\\{{1,4}}u{utf16[at : at + 4]}" for at in range(0, len(utf16), 4)),
         rf"&#0*{code};|&#x0*{code:x};",
     ]
-    plain = {character, html.escape(character), _URL_SAFE_BASE64.get(character, character)}
-    if character == " ":
-        plain.add("+")
+    plain = {character, html.escape(character), _OTHER_SPELLINGS.get(character, character)}
     if character in _JSON_ESCAPES or character in '"/':
         escaped.append(r"\\{1,7}" + re.escape(_JSON_ESCAPES.get(character, character)))
     return f"(?:(?i:{'|'.join(escaped)})|{'|'.join(map(re.escape, sorted(plain, key=len, reverse=True)))})"

@@ -1,11 +1,17 @@
 """What the HTTP client takes and returns."""
 
+import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from email.message import Message
 from http import HTTPStatus
 
 READ_METHODS = frozenset({"GET", "HEAD"})
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+# A declaration that reads as ASCII is not in UTF-16, though .NET often writes that it is.
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}encoding\s*=\s*["'](?!(?i:utf-16))([\w.:-]+)""")
+# For the bytes that `surrogateescape` sets aside. Old services write Windows-1252, and seldom say so.
+_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 
 
 @dataclass(slots=True)
@@ -47,16 +53,22 @@ class Reply:
 
     @property
     def text(self) -> str:
-        content_type = self.headers.get("content-type", "")
-        charset = "utf-8"
-        if ";" in content_type and not content_type.lower().endswith("utf-8"):
-            header = Message()
-            header["content-type"] = content_type
-            charset = header.get_content_charset(charset)
+        charset = charset_of(self.headers.get("content-type", ""), self.body)
+        if self.body.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+            charset = charset or "utf-16"
         try:
-            return self.body.decode(charset, errors="replace").removeprefix("\ufeff")
+            text = self.body.decode(charset, errors="replace") if charset else self.body.decode()
         except (LookupError, ValueError):
-            return self.body.decode("utf-8-sig", errors="replace")
+            text = self.body.decode(errors="surrogateescape").translate(_STRAY_BYTES)
+        return text.removeprefix("\ufeff")
+
+
+def charset_of(content_type: str, body: bytes) -> str:
+    """The one that the header names, or else an XML declaration. Empty if neither does."""
+    if named := _CHARSET.search(content_type):
+        return named[1].lower()
+    declared = _XML_ENCODING.match(body)
+    return declared[1].decode().lower() if declared else ""
 
 
 def media_type(content_type: str) -> str:

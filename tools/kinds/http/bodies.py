@@ -1,21 +1,24 @@
 """A request's body, in each format."""
 
+import re
 import secrets
 from base64 import b64decode
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from html import escape
+from urllib.parse import quote, unquote
 
 from urllib3 import encode_multipart_formdata
 from urllib3.fields import RequestField
 
 from hive.common import jsontext
 from hive.common.jsontext import JSON, JSONObject
+from tools.errors import CallError
 from tools.kinds.http.fields import Fields
 from tools.kinds.http.styles import Style
 from tools.kinds.http.values import bad_argument
 from tools.outbound.http import CONTROL_CHARACTER
-from tools.outbound.messages import media_type
+from tools.outbound.messages import charset_of, media_type
 from tools.outbound.urls import encode
 from tools.templating import ABSENT, DataTemplate, Lookup, Placeholder, Template, as_text, parse_typed_json
 
@@ -27,6 +30,8 @@ CONTENT_TYPES = {
     "text": "text/plain; charset=utf-8",
     "binary": "application/octet-stream",
 }
+_JSON_LINES = re.compile(r"ndjson|json-?l")
+_ESCAPED_BYTES = re.compile(r"(?:%[89A-F][0-9A-F])+")
 FILE_SCHEMA: JSONObject = {
     "type": "object",
     "description": "A file: its name, and either its text or its bytes.",
@@ -56,6 +61,18 @@ def body_format(config: JSONObject) -> str:
     return "text" if declared and "json" not in declared and isinstance(config.get("body"), str) else "json"
 
 
+class JsonLines:
+    """NDJSON. Each line is built as data, and ends with a line break."""
+
+    def __init__(self, lines: list[JSON], parameters: Collection[str]) -> None:
+        self._lines = [DataTemplate(line, parameters) for line in lines]
+        self.placeholders = [found for line in self._lines for found in line.placeholders]
+
+    def render(self, lookup: Lookup) -> bytes:
+        filled = (line.document(lookup) for line in self._lines)
+        return "".join(f"{jsontext.dumps(line)}\n" for line in filled if line is not ABSENT).encode()
+
+
 class Body:
     """Raises ValueError for a body that does not suit its format."""
 
@@ -65,9 +82,12 @@ class Body:
         self.data = config["body"] if self.is_written else {}
         declared = declared_type(config)
         self._escape = _escape_for(declared)
-        if self.format == "text" and "json" in declared and isinstance(self.data, str):
-            # NDJSON and its like are lines of JSON, which one argument can only hold as text.
-            if declared.endswith(("/json", "+json")) or not Template(self.data, parameters).sole:
+        # NDJSON and its like are lines of JSON, which one argument can only hold as text.
+        is_sole = isinstance(self.data, str) and Template(self.data, parameters).sole
+        if _JSON_LINES.search(declared) and self.is_written and self.format != "binary" and not is_sole:
+            self.data, self.format = _lines(self.data), "lines"
+        elif self.format == "text" and "json" in declared and isinstance(self.data, str):
+            if declared.endswith(("/json", "+json")) or not is_sole:
                 with suppress(ValueError):  # It is JSON after all, so arguments must not be pasted into it.
                     self.data, self.format = parse_typed_json(self.data), "json"
         elif (
@@ -81,9 +101,11 @@ class Body:
 
     def _compile(
         self, parameters: Collection[str], styles: Mapping[str, Style]
-    ) -> Template | DataTemplate | Fields:
+    ) -> Template | DataTemplate | Fields | JsonLines:
         data: JSON = self.data
         self._form = Fields("", {}, parameters, styles)
+        if self.format == "lines":
+            return JsonLines(data, parameters)
         if self.format in ("text", "binary"):
             if self.is_written and not isinstance(data, str):
                 raise ValueError(f"A {self.format} body is a string.")
@@ -91,6 +113,8 @@ class Body:
         if self.format == "json" or (isinstance(data, str) and Template(data, parameters).sole):
             return DataTemplate(data, parameters)
         if self.format == "form" and isinstance(data, str):
+            if "\n" in data.strip():
+                raise ValueError("A form body is one line, with & between its fields, as in a=1&b=2.")
             return Fields(data.strip(), {}, parameters, styles)
         if not isinstance(data, dict):
             raise ValueError(
@@ -102,12 +126,14 @@ class Body:
 
     def render(self, lookup: Lookup, extra: JSONObject) -> tuple[bytes | None, str]:
         """The bytes and their content type. `extra` holds the arguments that make up an unwritten body."""
-        template, content_type = self._template, CONTENT_TYPES[self.format]
+        template, content_type = self._template, CONTENT_TYPES.get(self.format, "")
+        if isinstance(template, JsonLines):
+            return template.render(lookup), content_type
         if isinstance(template, Fields):
             return "&".join(template.encoded(lookup, extra)).encode(), content_type
         if isinstance(template, Template):
             return self._plain(template, lookup), content_type
-        data = template.fill(lookup) if self.is_written else extra
+        data = template.document(lookup) if self.is_written else extra
         if data is ABSENT:
             return None, ""
         if self.format == "json":
@@ -128,6 +154,42 @@ class Body:
 
         # A placeholder that is the whole body is the document itself.
         return (template.text(lookup) if template.sole else template.render(write)).encode(errors="replace")
+
+
+def in_charset(body: bytes, content_type: str) -> bytes:
+    """A body of text, which was built in UTF-8, in the charset that it claims to be in."""
+    charset = charset_of(content_type, body) or "utf-8"
+    if charset == "utf-8":
+        return body
+
+    def respell(escaped: re.Match[str]) -> str:
+        """Escapes that are not UTF-8 are the author's own, and stay."""
+        text = unquote(escaped[0], errors="surrogateescape")
+        return quote(text, safe="", encoding=charset, errors="surrogateescape")
+
+    try:
+        if media_type(content_type) == FORM:
+            return _ESCAPED_BYTES.sub(respell, body.decode()).encode()
+        return body.decode().encode(charset, "xmlcharrefreplace" if "xml" in content_type else "strict")
+    except UnicodeEncodeError as error:
+        message = (
+            f"This service takes only {charset}, which has no {error.object[error.start]}. Leave it out."
+        )
+        raise CallError("invalid_arguments", message, reason="character not in charset") from None
+    except (LookupError, ValueError):
+        message = (
+            f"Hive knows no charset named {charset[:40]}, so nothing was sent. Correct the Content-Type."
+        )
+        raise CallError("tool_error", message, reason="unknown charset") from None
+
+
+def _lines(data: JSON) -> list[JSON]:
+    if not isinstance(data, str):
+        return data if isinstance(data, list) else [data]
+    try:
+        return [parse_typed_json(line) for line in data.split("\n") if line.strip()]
+    except ValueError as error:
+        raise ValueError(f"Under this Content-Type, each line must be valid JSON: {error}.") from None
 
 
 def _typed(text: str) -> JSON:

@@ -1,13 +1,16 @@
 """One version of an HTTP tool, compiled."""
 
+from contextlib import suppress
+
 from hive.common.jsontext import JSON
 from tools.errors import CallError
 from tools.kinds.base import Call, Definition
-from tools.kinds.http.bodies import Body
+from tools.kinds.http.bodies import FORM, Body, in_charset
 from tools.kinds.http.endpoint import Endpoint
 from tools.kinds.http.replies import result_of, upstream_error
 from tools.kinds.http.values import bad_argument
 from tools.outbound.http import Request
+from tools.outbound.urls import encode
 from tools.templating import Source
 
 QUERY_METHODS = frozenset({"GET", "HEAD", "DELETE"})
@@ -30,7 +33,7 @@ class HttpCall:
     def __call__(self, call: Call) -> JSON:
         request = self.request(call)
         reply = self.endpoint.exchange(call, request)
-        if reply.status >= 400:
+        if reply.status >= 300 and reply.status != 304:  # S3 redirects without saying where to.
             raise upstream_error(request, reply)
         result = result_of(reply, expect_json=bool(self._select))
         return _select(self._select, result) if self._select and result is not None else result
@@ -51,6 +54,13 @@ class HttpCall:
         if self.body.format == "multipart":  # Only this Content-Type knows the boundary.
             kept = {name: value for name, value in request.headers.items() if name.lower() != "content-type"}
             request.headers = kept | defaults
+        elif body and self.body.format != "binary":
+            sent = next(value for name, value in request.headers.items() if name.lower() == "content-type")
+            request.body = in_charset(body, sent)
+            if request.body != body and FORM in sent.lower():  # Redaction knows only UTF-8's escapes.
+                for secret in request.secrets:
+                    with suppress(CallError):
+                        call.conceal(in_charset(encode(secret).encode(), sent).decode())
         return request
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from itertools import pairwise
 
 from hive.common.errors import Invalid
+from hive.common.jsontext import JSON
 from tools.errors import CallError
 from tools.kinds.base import Definition, Scope
 from tools.kinds.http.address import UrlTemplate
@@ -11,6 +13,8 @@ from tools.kinds.http.endpoint import Endpoint
 from tools.names import SECRET_TO_BE_SET
 from tools.outbound.http import CONTROL_CHARACTER, MANAGED_HEADERS, TOKEN
 from tools.outbound.urls import parse_url
+from tools.schemas.arguments import types_in
+from tools.schemas.walking import BRANCHES
 from tools.templating import Placeholder, Source, Template
 
 
@@ -18,6 +22,8 @@ def check_endpoint(endpoint: Endpoint, definition: Definition, scope: Scope) -> 
     for path, found in endpoint.all_placeholders():
         _check_name(path, found, definition, scope)
     _check_url("config.url", endpoint.url)
+    if "#" in definition.config["url"]:
+        raise Invalid.field("config.url", "Nothing after a # would be sent. Write it as %23, or remove it.")
     if endpoint.auth.tokens:
         _check_url("auth.token_url", endpoint.auth.tokens.url)
     check_fixed_keys("config.url", endpoint.url.query.keys)
@@ -47,6 +53,8 @@ def _check_header_name(path: str, name: str, *, is_header: bool) -> None:
 def _check_name(path: str, found: Placeholder, definition: Definition, scope: Scope) -> None:
     if found.source is Source.PARAMETER and path.startswith("auth."):
         raise Invalid.field(path, f"{found} is a parameter, and the model must not choose the credentials.")
+    if found.source is Source.PARAMETER:
+        _check_fields(path, found, definition.parameters[found.path[0]])
     if found.source is Source.VARIABLE and found.path[0] not in scope.variables:
         raise Invalid.field(
             path, f"There is no variable {found.path[0]}. An admin can add it under Variables."
@@ -66,6 +74,19 @@ def _check_name(path: str, found: Placeholder, definition: Definition, scope: Sc
         f"Did you mean {close[0]}?" if close else "Declare the parameter, or name a secret in upper case."
     )
     raise Invalid.field(path, f"{found} is not a parameter or a secret. {advice}")
+
+
+def _check_fields(path: str, found: Placeholder, schema: JSON) -> None:
+    """A field that the parameter cannot have would be left out of every request."""
+    for owner, name in pairwise(found.path):
+        if not isinstance(schema, dict) or schema.keys() & {*BRANCHES, "$ref", "patternProperties"}:
+            return
+        fields = schema.get("properties") or {}
+        is_object = "object" in (types_in(schema) or ["object"])
+        if not is_object or (fields and name not in fields and not schema.get("additionalProperties")):
+            advice = f"Its fields are {', '.join(fields)}." if fields else "It is not an object."
+            raise Invalid.field(path, f"{found} would never be filled in: {owner} has no {name}. {advice}")
+        schema = fields.get(name)
 
 
 def _check_url(path: str, url: UrlTemplate) -> None:

@@ -31,7 +31,10 @@ class Fields:
     def _add(self, key: str, value: JSON, parameters: Collection[str]) -> None:
         template = DataTemplate(value, parameters)
         names = [found.name for found in template.placeholders]
-        self._entries.append((key, template, self._styles.get(names[0], PLAIN) if len(names) == 1 else PLAIN))
+        style = self._styles.get(names[0], PLAIN) if len(names) == 1 else PLAIN
+        if isinstance(value, dict | list):  # It is written out, so only its key names it.
+            style = self._styles.get(key, style)
+        self._entries.append((key, template, style))
 
     def encoded(self, lookup: Lookup, extra: JSONObject, reserved: Collection[str] = ()) -> list[str]:
         """`extra` holds arguments to add under their own names. `reserved` keys are set elsewhere."""

@@ -35,7 +35,8 @@ def text_of(reply: Reply) -> str | None:
     """None for a reply that is not text."""
     if _TEXT_TYPE.search(reply.media_type):
         return reply.text
-    if not reply.media_type and b"\0" not in reply.body:
+    may_be_text = not reply.media_type or "charset=" in reply.headers["content-type"].lower()
+    if may_be_text and b"\0" not in reply.body:
         with suppress(UnicodeDecodeError):
             return reply.body.decode("utf-8-sig")
     return None
@@ -48,15 +49,21 @@ def result_of(reply: Reply, *, expect_json: bool = False) -> JSON:
     if expect_json or "json" in media_type or not media_type:
         with suppress(ValueError):
             return jsontext.loads(reply.body if text is None else text)
+    if expect_json:  # A sign-in page, say, from which a select would make a successful null.
+        message = (
+            f"The service answered {reply.status}, but not with the JSON that the tool's select needs. "
+            f"Its reply: {(text or media_type)[:MAX_QUOTED_CHARACTERS]}"
+        )
+        raise CallError("upstream_error", message, reason="not json")
     return binary_result(media_type or "application/octet-stream", reply.body) if text is None else text
 
 
 def describe_request(request: Request) -> JSONObject:
     body = request.body or b""
-    try:
-        text = body.decode()
-    except UnicodeDecodeError:
-        text = f"({len(body):,} bytes)"
+    text = f"({len(body):,} bytes)"
+    if b"\0" not in body:  # In UTF-16, a secret could be read but not redacted.
+        with suppress(UnicodeDecodeError):
+            text = body.decode()
     return {"method": request.method, "url": request.url, "headers": request.headers, "body": text}
 
 
@@ -75,7 +82,7 @@ def upstream_error(request: Request, reply: Reply) -> CallError:
         wait = retry_after(reply)
         advice = "Wait before calling again." if wait is None else f"Call again in {wait:.0f} s."
     elif status < 400:
-        advice = "Redirects are not followed here, so someone who can edit the tool should correct its URL."
+        advice = "This redirect is not followed, so someone who can edit the tool should correct its URL."
     elif status >= 500 and request.is_write:
         advice = "The request was not sent again. Check whether it took effect before repeating it."
     else:

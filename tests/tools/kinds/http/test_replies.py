@@ -20,6 +20,11 @@ RESULTS = [
     ("application/json", "not json", "not json"),
     ("text/csv", CSV, CSV),
     ("text/plain; charset=ISO-8859-1", b"caf\xe9", "café"),
+    ("application/json", b'["caf\xe9"]', ["café"]),
+    ("text/csv", "café".encode("utf-16"), "café"),
+    ("text/xml", b'<?xml encoding="koi8-r"?><a>\xd1</a>', '<?xml encoding="koi8-r"?><a>я</a>'),
+    ("text/xml", '<?xml encoding="utf-16"?><a>é</a>', '<?xml encoding="utf-16"?><a>é</a>'),
+    ("application/vnd.github.diff; charset=utf-8", "diff --git", "diff --git"),
 ]
 
 
@@ -123,6 +128,14 @@ def test_select_trims_the_reply(tool, upstream):
     upstream.reply({"data": [{"id": 1, "big": "x"}, {"id": 2}]})
     assert tool(select="data[].id")()["result"] == [1, 2]
     assert "request succeeded" in tool(select="abs(data)")()["error"]["message"]
+    upstream.reply(body="<h1>Sign in</h1>", headers={"Content-Type": "text/html"})
+    assert "Sign in" in tool(select="data[].id")()["error"]["message"]
+
+
+def test_secret_that_xml_escaped_is_redacted(team, tool, upstream):
+    team.set_secret("KEY", "it's-a-secret")
+    upstream.reply(body="<a>it&apos;s-a-secret</a>", headers={"Content-Type": "text/xml"})
+    assert tool(headers={"X-Key": "{{KEY}}"})()["result"] == "<a>[redacted]</a>"
 
 
 REASONS = [
@@ -133,6 +146,7 @@ REASONS = [
     (400, {"errors": [{"code": "InvalidSymbol"}]}, "invalid symbol"),
     (404, {"error": "Order 1234 was not found", "code": 20404}, "not found"),
     (401, {"error": "my_secret_word"}, "unauthorized"),
+    (301, "<Error><Code>PermanentRedirect</Code></Error>", "moved permanently"),
     (503, "<html>down</html>", "service unavailable"),
 ]
 

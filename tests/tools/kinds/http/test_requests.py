@@ -39,7 +39,7 @@ def test_query_value_arrives_whole_and_fixed_entries_stand(tool, upstream):
 
 
 def test_absent_parameter_leaves_out_its_query_entry_header_and_field(tool, upstream):
-    body = {"q": "{{q}}", "lang": "{{lang}}", "list": ["{{lang}}"]}
+    body = {"q": "{{q}}", "lang": "{{lang}}", "list": ["{{lang}}"], "by": {"id": "{{lang}}"}, "all": {}}
     run = tool(
         "/s?q={{q}}&lang={{lang}}",
         {"q": "string", "lang": "string"},
@@ -52,8 +52,10 @@ def test_absent_parameter_leaves_out_its_query_entry_header_and_field(tool, upst
     assert (request.target, request.headers["X-Lang"], request.json) == (
         "/s?q=a",
         None,
-        {"q": "a", "list": []},
+        {"q": "a", "all": {}},
     )
+    tool("/", TEXT, method="PATCH", body={"labels": ["{{t}}"]}, query={"by": {"id": "{{t}}"}})()
+    assert (upstream.requests[-1].target, upstream.requests[-1].json) == ("/", {})
 
 
 def test_unused_parameters_form_the_body_of_a_write(tool, upstream):
@@ -164,6 +166,46 @@ def test_form_text_and_binary_bodies(tool, upstream):
     ]
 
 
+def test_number_is_written_without_an_exponent(tool, upstream):
+    tool("/", {"n": "array"})({"n": [0.00001, 1e16, 100.0, 0.1]})
+    assert upstream.requests[0].query == {"n": ["0.00001", "10000000000000000", "100", "0.1"]}
+
+
+def test_object_that_is_written_out_takes_the_style_of_its_key(tool, upstream):
+    body, styles = {"meta": {"a": "{{t}}", "b": "{{t}}"}}, {"meta": {"style": "deepObject"}}
+    tool("/", TEXT, method="POST", body_format="form", body=body, styles=styles)({"t": "1"})
+    assert upstream.requests[0].body == b"meta%5Ba%5D=1&meta%5Bb%5D=1"
+
+
+def test_each_line_of_ndjson_is_built_as_data_and_ends_with_a_line_break(tool, upstream):
+    config = {"method": "POST", "headers": {"Content-Type": "application/x-ndjson"}, "body_format": "text"}
+    body = '{"update": {"_id": {{t}}}}\n{"doc": {{doc}}}'
+    tool("/", {"doc": "object", **TEXT}, body=body, **config)({"t": "a", "doc": {"n": "1\n2"}})
+    tool("/", TEXT, body='{"delete": {"_id": "{{t}}"}}\n', **config)({"t": "a"})
+    tool("/", TEXT, body="{{t}}", **config)({"t": "{}\n{}\n"})
+    assert [request.body for request in upstream.requests] == [
+        b'{"update":{"_id":"a"}}\n{"doc":{"n":"1\\n2"}}\n',
+        b'{"delete":{"_id":"a"}}\n',
+        b"{}\n{}\n",
+    ]
+
+
+def test_body_is_sent_in_the_charset_that_it_names(team, tool, upstream):
+    def posting(content_type, body):
+        return tool("/", TEXT, method="POST", headers={"Content-Type": content_type}, body=body)
+
+    team.set_secret("KEY", "geheim-schlüssel")
+    form = posting("application/x-www-form-urlencoded; charset=ISO-8859-1", "t={{t}}&own=%E9&key={{KEY}}")
+    assert form({"t": "é"})["detail"]["request"]["body"] == "t=%E9&own=%E9&key=[redacted]"
+    posting("text/xml", '<?xml version="1.0" encoding="latin1"?><a>{{t}}</a>')({"t": "é€"})
+    assert "no €" in form({"t": "€"})["error"]["message"]
+    assert "klingon" in posting("text/plain; charset=klingon", "{{t}}")({"t": "a"})["error"]["message"]
+    assert [request.body for request in upstream.requests] == [
+        b"t=%E9&own=%E9&key=geheim-schl%FCssel",
+        b'<?xml version="1.0" encoding="latin1"?><a>\xe9&#8364;</a>',
+    ]
+
+
 def test_multipart_body_carries_fields_and_files(tool, upstream):
     run = tool("/", {"file": "object", **TEXT}, method="POST", body_format="multipart")
     run({"t": "é", "file": {"filename": "a.bin", "base64": "AP8="}})
@@ -188,13 +230,18 @@ REFUSED = [
     ({"method": "POST", "body": '{"a": {{t}}'}, "config.body", "not valid JSON"),
     ({"headers": {"Host": "other"}}, "config.headers.Host", "sets the Host header"),
     ({"headers": {"Bad name": "x"}}, "config.headers.Bad name", "not a valid name"),
+    ({"url": "https://example.com/?channel=#general"}, "config.url", "%23"),
+    ({"url": "https://example.com/{{t.zpi}}"}, "config.url", "Its fields are zip"),
+    ({"url": "https://example.com/{{t.zip.0}}"}, "config.url", "not an object"),
+    ({"method": "POST", "body_format": "form", "body": "t={{t}}\nb=1"}, "config.body", "one line"),
     ({"select": "a[?"}, "config.select", "JMESPath"),
 ]
 
 
 def test_faulty_templates_are_refused_on_save(team):
     for config, path, words in REFUSED:
-        definition = {"name": "t", "kind": "http", "input_schema": {"properties": {"t": {}}}}
+        schema = {"properties": {"t": {"properties": {"zip": {"type": "array"}}}}}
+        definition = {"name": "t", "kind": "http", "input_schema": schema}
         reply = team.owner.api.post(
             "/tools", json=definition | {"config": {"url": "https://example.com", **config}}
         )
