@@ -10,6 +10,7 @@ from hive.common.validation import check_fields, check_size, object_schema, stor
 from hive.workspaces.batches import Batch, planned
 from hive.workspaces.changes import audit, changing
 from hive.workspaces.models import Membership
+from tools.execution.redaction import MARK
 from tools.limits import MAX_ARGUMENT_BYTES, MAX_CALL_SECONDS, MAX_STATE_BYTES
 from tools.models import Case, Execution, Tool
 from tools.permissions import private_to, require_edit
@@ -124,6 +125,8 @@ def case_from(execution: Execution, taken: list[str]) -> JSONObject:
     """A case that expects the call to end as it did, under a name that is not `taken`."""
     if not execution.ended or not isinstance(execution.arguments, dict):
         raise Conflict("Only a call that has ended, and whose arguments were logged, can be kept as a case.")
+    if MARK in jsontext.dumps([execution.arguments, execution.context]):
+        raise Conflict(f"That call held a secret, so as a case it would send {MARK}. Write the case by hand.")
     values = (
         value if isinstance(value, str) and value else jsontext.dumps(value)
         for value in execution.arguments.values()

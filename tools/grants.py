@@ -35,18 +35,15 @@ def uses_of(version: ToolVersion) -> set[SecretUse]:
 
 
 def grants_for(
-    version: ToolVersion,
-    base: ToolVersion | None,
-    earlier: list[Grant],
-    by: Membership,
-    withheld: Collection[str],
+    version: ToolVersion, earlier: list[Grant], by: Membership, withheld: Collection[str]
 ) -> list[Grant]:
-    """Who stands behind each use in a new version that was made from `base`. `earlier` are its tool's grants."""
-    inherited = uses_of(base) if base else set()
+    """Who stands behind each use in a new version. `earlier` has every use in the history that it comes from."""
+    inherited = {(grant.secret_name, grant.host) for grant in earlier}
+    kept = [grant for grant in earlier if grant.host and grant.version.tool_id == version.tool_id]
     grants = []
     for use in uses_of(version):
-        # A grant for a host lasts through edits. One for code does not.
-        lasting = (grant for grant in earlier if grant.host and (grant.secret_name, grant.host) == use)
+        # A grant for a host lasts through edits of its tool. One for code does not.
+        lasting = (grant for grant in kept if (grant.secret_name, grant.host) == use)
         givers = {grant.given_by_id for grant in lasting if grant.given_by_id}
         wrote_it = version.writers == [by.user_id] or (use.host and use not in inherited)
         if wrote_it and use.name not in withheld:

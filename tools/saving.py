@@ -225,7 +225,8 @@ def set_enabled(tool: Tool, enabled: bool, *, by: Membership) -> None:
         tool = reload_tool(tool)
         if not by.is_admin:
             require_edit(by, tool)
-        tool.held_off = _is_held_off(tool, enabled, by)
+        # An admin's switch holds even on a tool that its author had already switched off.
+        tool.held_off = _is_held_off(tool, enabled, by) or (by.is_admin and not enabled)
         tool.enabled, tool.revision = enabled, tool.revision + 1
         tool.save()
         audit(by, "tool.enabled" if enabled else "tool.disabled", tool.name, private_to=private_to(tool))

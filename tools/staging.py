@@ -62,9 +62,11 @@ class Stage:
     ) -> ToolVersion:
         """`withheld` names secrets whose use came from someone else, in a file: saving grants them nothing."""
         by, writers = self.by, set(base.writers) if base else set()
+        # An edit may have begun on any earlier version, and so hold text that `base` no longer has.
+        earlier = self._grants_of(base.tool_id) if base and base.tool_id else []
         runs = (definition.kind, definition.config, definition.auth)
         if base is None or (base.kind, base.config, base.auth) != runs:
-            writers.add(by.user_id)
+            writers.update([by.user_id], *(grant.version.writers for grant in earlier))
         version = ToolVersion(
             workspace_id=by.workspace_id,
             tool=tool,
@@ -77,7 +79,7 @@ class Stage:
         self.callees[version.pk] = callees
         for callee in callees:
             self.batch.save(ToolVersion.callees.through(from_toolversion=version, to_toolversion=callee))
-        grants = grants_for(version, base, self._grants_of(tool) if tool and base else [], by, withheld)
+        grants = grants_for(version, earlier, by, withheld)
         for grant in grants:
             self.batch.save(grant)
         if withheld:
@@ -87,5 +89,7 @@ class Stage:
             self._grants[tool.pk] += grants
         return version
 
-    def _grants_of(self, tool: Tool) -> list[Grant]:
-        return [*Grant.objects.filter(version__tool=tool, version__number__gt=0), *self._grants[tool.pk]]
+    def _grants_of(self, tool_id: int) -> list[Grant]:
+        stored = Grant.objects.filter(version__tool=tool_id, version__number__gt=0).select_related("version")
+        needed = ("secret_name", "host", "given_by", "version__tool", "version__writers")
+        return [*stored.only(*needed), *self._grants[tool_id]]

@@ -41,7 +41,7 @@ def run_test(
     """Returns the stored execution. Never call it inside a transaction: the worker could not see it."""
     require_role(by, Role.MEMBER, "test a tool")
     if version.tool:
-        require_use(by, version.tool)
+        (require_use if version.number else require_edit)(by, version.tool)
     check_size(context, "context", MAX_STATE_BYTES)
     target = target_of(current_snapshot(by.workspace_id), version.pk)
     with submit(target, Caller.testing(by, context), arguments, waits=wait) as watch:

@@ -159,6 +159,7 @@ class Migration(migrations.Migration):
                 ('cases', hive.common.fields.JSONTextField(default=list)),
                 ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='workspaces.membership')),
                 ('tool', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tools.tool')),
+                ('deleted_tool', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='tools.tool')),
             ],
         ),
         migrations.CreateModel(

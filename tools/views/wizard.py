@@ -208,7 +208,7 @@ def draft_try(request: MemberRequest, draft_id: str, trial: str) -> HttpResponse
         return go_to(request, drafts.draft_url(draft, fault))
 
     def version() -> ToolVersion:
-        return make_draft(draft.fields, by=by, tool=draft.tool)
+        return make_draft(draft.fields, by=by, tool=draft.tool, based_on=draft.based_on)
 
     if draft.tool and trial == "cases":
         verdicts = list(run_cases(draft.tool, version(), by=by))

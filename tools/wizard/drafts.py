@@ -80,7 +80,7 @@ def find_draft(draft_id: str, by: Membership) -> Draft | None:
     draft = Draft.objects.filter(member=by, pk=draft_id).select_related("tool__current").first()
     if draft and draft.tool and draft.tool.deleted_at:
         # What was typed is not lost with the tool: it becomes the draft of a new one.
-        draft.tool, draft.revision, draft.base = None, None, {}
+        draft.deleted_tool, draft.tool, draft.revision, draft.base = draft.tool, None, None, {}
     elif draft and draft.tool:
         require_edit(by, draft.tool)
     return draft
@@ -135,7 +135,7 @@ def save_draft(draft: Draft, *, by: Membership) -> Tool:
             for name, value in given.items()
             if name in changed or not (rules_only or name in POLICY_FIELDS)
         }
-    tool = save_tool(given, by=by, tool=draft.tool, revision=draft.revision)
+    tool = save_tool(given, by=by, tool=draft.tool, based_on=draft.based_on, revision=draft.revision)
     for case in draft.cases:
         save_case(tool, case, by=by)
     draft.delete()
