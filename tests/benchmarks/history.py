@@ -12,6 +12,7 @@ from tests.support.server import Server
 SIZES = [100_000, 1_000_000]
 TOOLS, AGENTS = 200, 20
 WINDOWS = ["1h", "24h", "7d", "30d"]
+PREVIEW = "/alerts/rules/preview?window_minutes=5&min_calls=5&latency_statistic=p95"
 
 
 def run(folder=None, upstream=None):
@@ -80,6 +81,8 @@ def _paths(agent):
         },
         "Overview, 30d, by p95": "/?window=30d&sort=p95",
         **{f"Log, {name}": f"/executions?{query}" for name, query in filters.items()},
+        "Preview of a rule for all tools, errors": f"{PREVIEW}&error_threshold=5",
+        "Preview of a rule for all tools, p95": f"{PREVIEW}&latency_threshold_ms=1000",
         "Health": "/settings/health",
     }
 
