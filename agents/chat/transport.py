@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 
 import httpx2
 from urllib3.exceptions import HTTPError
-from urllib3.response import HTTPResponse
 
 from tools.deadlines import Deadline
 from tools.limits import MB
 from tools.outbound.addresses import AddressPolicy
-from tools.outbound.connections import Connection, checked_addresses
+from tools.outbound.connections import Connection, body_chunks, checked_addresses
 from tools.outbound.urls import parse_url
 
 MAX_STREAM_BYTES = 32 * MB  # Each token arrives in a few hundred bytes of JSON.
-CHUNK_BYTES = 65_536
 
 
 def checked_client(base_url: str, network: AddressPolicy, deadline: Deadline) -> httpx2.Client:
@@ -48,12 +46,11 @@ class _Transport(httpx2.BaseTransport):
             stack.callback(connection.close)
             stack.enter_context(self._deadline.interrupting(connection.interrupt))
             connection.open(self._addresses, self._deadline)
-            connection.sock.settimeout(None)
             path = request.url.raw_path.decode()
-            connection.request(request.method, path, request.read(), headers, preload_content=False)
+            connection.request(request.method, path, request.read(), headers)
             response = connection.getresponse()
             stack.callback(response.close)
-            kept = [pair for pair in response.headers.items() if pair[0].lower() != "content-encoding"]
+            kept = [pair for pair in response.getheaders() if pair[0].lower() != "content-encoding"]
             return httpx2.Response(response.status, headers=kept, stream=_Body(response, stack.pop_all()))
 
 
@@ -64,7 +61,7 @@ class _Body(httpx2.SyncByteStream):
     def __iter__(self) -> Iterator[bytes]:
         size = 0
         with _as_transport_errors():
-            while chunk := self._response.read1(CHUNK_BYTES):
+            for chunk in body_chunks(self._response):
                 if (size := size + len(chunk)) > MAX_STREAM_BYTES:
                     raise httpx2.TransportError(f"its reply passed the limit of {MAX_STREAM_BYTES // MB} MB")
                 yield chunk

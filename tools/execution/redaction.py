@@ -114,9 +114,9 @@ class Redactor:
 
 
 def _blank(text: str, needles: list[Needle]) -> str:
-    spans = sorted(
-        match.span() for needle in needles if needle.anchor in text for match in needle.pattern.finditer(text)
-    )
+    if not (present := [needle for needle in needles if needle.anchor in text]):
+        return text
+    spans = sorted(match.span() for needle in present for match in needle.pattern.finditer(text))
     pieces, position = [], 0
     for start, end in spans:  # Spans that overlap become one mark, so no tail of a secret is left.
         if start >= position:

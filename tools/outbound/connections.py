@@ -6,13 +6,15 @@ import ssl
 import threading
 import time
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from ipaddress import ip_address
 
 import certifi
 from django.conf import settings
-from urllib3.connection import HTTPConnection
+from urllib3 import HTTPResponse
+from urllib3.util import wait_for_read
 
 from tools.deadlines import Deadline
 from tools.errors import CallError
@@ -21,6 +23,7 @@ from tools.outbound.urls import Origin, parse_url
 
 MAX_IDLE_SECONDS = 50  # Load balancers commonly close at 60.
 SWEEP_SECONDS = 10
+CHUNK_BYTES = 64 * 1024
 NEXT_ADDRESS_SECONDS = 3  # How long one address may hold up the others.
 
 
@@ -34,7 +37,7 @@ class _Response(http.client.HTTPResponse):
             http.client.parse_headers(self.fp)
 
 
-class Connection(HTTPConnection):
+class Connection(http.client.HTTPConnection):
     """It has no timeouts of its own once open: the deadline calls `interrupt`."""
 
     response_class = _Response
@@ -63,6 +66,7 @@ class Connection(HTTPConnection):
                 break
         else:
             self._reach(last, deadline, deadline.seconds)
+        self.sock.settimeout(None)
         if self.origin.scheme == "https":
             self._start_tls(deadline)
 
@@ -100,8 +104,18 @@ class Connection(HTTPConnection):
             self._wire, server_hostname=self.origin.host.rstrip("."), do_handshake_on_connect=False
         )
         deadline.check()
-        secured.settimeout(None)
         secured.do_handshake()
+
+
+def body_chunks(response: http.client.HTTPResponse) -> Iterator[bytes]:
+    """Decompressed, and each as soon as it has arrived."""
+    body: http.client.HTTPResponse | HTTPResponse = response
+    if encoding := response.getheader("content-encoding"):
+        body = HTTPResponse(response, {"content-encoding": encoding}, preload_content=False)
+    while chunk := body.read1(CHUNK_BYTES):
+        yield chunk
+    if response.length:  # http.client ends a body that was cut short as if it were whole.
+        raise http.client.IncompleteRead(b"", response.length)
 
 
 def _proxy_error(what: str) -> CallError:
@@ -148,7 +162,7 @@ class Pool:
                     return None
                 connection = idle.pop()
                 self._count -= 1
-            if connection.is_connected:
+            if not wait_for_read(connection.sock, timeout=0):  # There is something to read once it is closed.
                 return connection
             connection.close()
 

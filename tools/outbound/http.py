@@ -1,7 +1,7 @@
 """The one HTTP client: for tools, code's `fetch`, web search, alerts and imports.
 
-It drives urllib3's connections itself. A requests Session costs more CPU a call, keeps
-cookies, reads a redirect's whole body and forwards API keys to other hosts.
+It drives http.client itself, and urllib3 decompresses. A requests Session costs more CPU a call,
+keeps cookies, reads a redirect's whole body and forwards API keys to other hosts.
 """
 
 import re
@@ -9,10 +9,9 @@ import ssl
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from http.client import HTTPException
+from http.client import HTTPException, HTTPResponse
 from urllib.parse import unquote, urljoin
 
-from urllib3 import HTTPResponse
 from urllib3.exceptions import DecodeError, HTTPError
 
 from hive import __version__
@@ -21,7 +20,7 @@ from tools.deadlines import Deadline
 from tools.errors import CallError
 from tools.limits import MAX_REPLY_BYTES, MB
 from tools.outbound.addresses import AddressPolicy
-from tools.outbound.connections import MAX_IDLE_SECONDS, Connection, checked_addresses, pool
+from tools.outbound.connections import MAX_IDLE_SECONDS, Connection, body_chunks, checked_addresses, pool
 from tools.outbound.messages import READ_METHODS, Reply, Request
 from tools.outbound.urls import Origin, Target, parse_url
 from tools.samples import service as sample_service
@@ -31,7 +30,6 @@ REDIRECTS = frozenset({301, 302, 303, 307, 308})
 # A server may close an idle connection just as a request sets off, and a write cannot be sent again.
 # Common servers wait 2 s or more, so a write takes only a connection that was in use a moment ago.
 WRITE_MAX_IDLE_SECONDS = 1
-CHUNK_BYTES = 64 * 1024
 # The client sets these itself. A caller's own are dropped.
 MANAGED_HEADERS = frozenset(
     {
@@ -152,6 +150,14 @@ def _wire_headers(request: Request, target: Target) -> dict[str, str]:
     return dict(headers.values())
 
 
+def _reply_headers(response: HTTPResponse) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for name, value in response.getheaders():
+        name = name.lower()
+        headers[name] = f"{headers[name]}, {value}" if name in headers else value
+    return headers
+
+
 class _Exchange:
     """One request and its reply, on one connection."""
 
@@ -192,7 +198,7 @@ class _Exchange:
                 reply, complete = self._converse(connection, headers)
             if connection.interrupted:  # A reply that ends with its connection would look complete.
                 raise TimeoutError
-            reusable = complete and not connection.is_closed and reply.status != 101
+            reusable = complete and connection.sock is not None and reply.status != 101
             return reply
         except (OSError, HTTPException, HTTPError, ValueError) as error:
             raise self._failure(error) from None
@@ -206,31 +212,25 @@ class _Exchange:
         request = self.request
         # A server may answer, with a 413 say, and hang up before it has read the whole body.
         with suppress(BrokenPipeError, ConnectionResetError):
-            connection.request(request.method, self.target.path, request.body, headers, preload_content=False)
-        response = connection.getresponse()
-        try:
-            named = {name.lower(): value for name, value in response.headers.itermerged()}
-            reply = Reply(response.status, response.reason or "", named, b"", request.url)
-            streamed = self.on_events is not None and reply.media_type == "text/event-stream"
-            reply.body, complete = self._read(response, self.on_events if streamed else None)
-        finally:
-            response.close()
+            connection.request(request.method, self.target.path, request.body, headers)
+        with connection.getresponse() as response:
+            reply = Reply(response.status, response.reason, _reply_headers(response), b"", request.url)
+            reply.body, complete = self._read(response, reply)
         return reply, complete
 
-    def _read(self, response: HTTPResponse, on_events: EventReader | None) -> tuple[bytes, bool]:
+    def _read(self, response: HTTPResponse, reply: Reply) -> tuple[bytes, bool]:
         """The body, and whether it was read to its end."""
-        if (response.length_remaining or 0) > self.max_bytes:
+        if (response.length or 0) > self.max_bytes:
             raise self._too_large(response.status)
-        read = response.read1 if on_events else response.read
-        chunks, size = [], 0
-        while chunk := read(CHUNK_BYTES):
-            size += len(chunk)
-            if size > self.max_bytes:
+        on_events = self.on_events if reply.media_type == "text/event-stream" else None
+        body = bytearray()
+        for chunk in body_chunks(response):
+            body += chunk
+            if len(body) > self.max_bytes:
                 raise self._too_large(response.status)
-            chunks.append(chunk)
             if on_events and on_events(chunk):
-                return b"".join(chunks), False
-        return b"".join(chunks), True
+                return bytes(body), False
+        return bytes(body), True
 
     def _too_large(self, status: int) -> CallError:
         advice = DELIVERED if self.request.is_write else "Ask for less, such as one page at a time."

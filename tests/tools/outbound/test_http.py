@@ -1,3 +1,4 @@
+import gzip
 import socket
 import ssl
 import threading
@@ -85,13 +86,35 @@ def test_interim_reply_is_not_taken_for_the_answer(upstream):
     assert fetch(upstream.url).body == b"[1]"
 
 
+def answer_and_hang_up(upstream, rest):
+    upstream.handle(lambda request: request.handler.wfile.write(b"HTTP/1.1 200 OK\r\n" + rest) and None)
+
+
+def framings(body, encoding=b""):
+    """The same body, ended by its length, by a last chunk and by the connection."""
+    chunks = b"".join(b"%x\r\n%s\r\n" % (len(part), part) for part in (body[:5], body[5:], b""))
+    return [
+        encoding + b"Content-Length: %d\r\n\r\n%s" % (len(body), body),
+        encoding + b"Transfer-Encoding: chunked\r\n\r\n" + chunks,
+        encoding + b"Connection: close\r\n\r\n" + body,
+    ]
+
+
+BODY = bytes(range(256)) * 600
+PLAIN, ZIPPED = framings(BODY), framings(gzip.compress(BODY), b"Content-Encoding: gzip\r\n")
+
+
+def test_reply_is_whole_however_it_is_framed(upstream):
+    for rest in PLAIN + ZIPPED:
+        answer_and_hang_up(upstream, b"Vary: Accept\r\nvary: Origin\r\n" + rest)
+        reply = fetch(upstream.url)
+        assert (reply.body, reply.headers["vary"]) == (BODY, "Accept, Origin")
+
+
 def test_reply_cut_short_is_no_result(upstream):
-    upstream.handle(
-        lambda request: (
-            request.handler.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nabc") and None
-        )
-    )
-    assert failure(upstream.url).reason == "connection broken"
+    for rest in PLAIN[:2] + ZIPPED[:2]:
+        answer_and_hang_up(upstream, rest[:-20])
+        assert failure(upstream.url).reason == "connection broken"
 
 
 def test_deadline_ends_dripping_headers_and_a_silent_handshake(upstream):
